@@ -1,0 +1,14 @@
+PYTHON ?= python3
+
+.PHONY: demo test
+
+demo: .venv/installed
+	@.venv/bin/python -m focuscrawl.demo
+
+test: .venv/installed
+	.venv/bin/python -m pytest -q -n 4 --dist worksteal
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable '.[test]'
+	touch $@

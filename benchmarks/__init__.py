@@ -1,0 +1,1 @@
+"""Measurements. Run each from the project root, as `python -m benchmarks.NAME`."""

@@ -1,0 +1,154 @@
+"""Fit focuscrawl/focus/calibration.json on the tuning tasks.
+
+    python -m benchmarks.calibrate [--semantic] [--rounds N]
+
+Each round replays the tuning crawls with the current weights, and fits new ones to the stored webs' labels.
+"""
+
+import argparse
+import json
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks.replay import Figures, Replay, Setup, each_run, summary
+from benchmarks.webs import ROOT, Task, load_tasks
+from focuscrawl.focus.calibration import Calibration, Features, Weights, calibration, probability
+from focuscrawl.focus.learner import visit_of
+from focuscrawl.focus.strategies.learned import Learned
+from focuscrawl.records import Floats, Lead
+from focuscrawl.web.urls import url_id
+
+PATH = ROOT / "focuscrawl" / "focus" / "calibration.json"
+HUB_CREDIT = 0.15
+# F1 peaks below a probability of one half, so the verdict leans toward keeping a page.
+ON_TOPIC_WEIGHT = 1.5
+# The judge's features all speak for the topic; a negative weight would be an accident of the tuning tasks.
+FREE_SIGN = {"words_dense", "crawl_share"}
+
+
+class Sample(NamedTuple):
+    stage: str
+    features: Features
+    targets: Floats
+    weight: float
+
+
+def judge_samples(replay: Replay, weight: float) -> list[Sample]:
+    visits = list(replay.learner.memory.visits.values())
+    kept = np.array([visit.label is None for visit in visits])
+    wanted = replay.web.wanted(replay.task)
+    targets = np.array([visit.lead is not None and visit.lead.url in wanted for visit in visits], float)[kept]
+    return [
+        Sample(stage, {name: values[kept] for name, values in features.items()}, targets, weight)
+        for stage, features in replay.learner.judge.features.items()
+        if kept.any()
+    ]
+
+
+def link_sample(replay: Replay, chance: random.Random) -> Sample:
+    """Links from the head of the queue and from all over it. One that uncovers wanted pages earns partial credit."""
+    ranker, leads = replay.learner.ranker, list(replay.queue.values())
+    assert isinstance(ranker, Learned)
+    head = [leads[index] for index in np.argsort(-ranker.score(leads))[:40]]
+    leads = head + chance.sample(leads, min(30, len(leads)))
+    hidden = {url for url in replay.wanted if url_id(url) not in replay.queue and url_id(url) not in replay.fetched}
+
+    def worth(lead: Lead) -> float:
+        document = replay.web.documents.get(lead.url)
+        uncovered = sum(link.url in hidden for link in document.links) if document else 0
+        return 1.0 if lead.url in replay.wanted else min(1.0, HUB_CREDIT * uncovered)
+
+    return Sample("link", ranker.describer.describe(leads), np.array([worth(lead) for lead in leads]), 1.0)
+
+
+def one_sided_site(task: Task, setup: Setup, on_topic: bool, size: int) -> Replay:
+    """A judge that has seen only wanted pages, or only unwanted ones."""
+    replay = Replay(task, "word", setup)
+    wanted = replay.web.wanted(task)
+    urls = [url for url in replay.web.documents if (url in wanted) == on_topic]
+    for url in random.Random(size).sample(urls, min(size, len(urls))):
+        document = replay.web.documents[url]
+        outlinks = np.array([url_id(link.url) for link in document.links if link.url != url], np.int64)
+        lead = replay.fetched[url_id(url)] = Lead(url_id(url), url, "")
+        replay.learner.memory.add(visit_of(lead, document, replay.analyst.bag(document), outlinks))
+    replay.relearn()
+    return replay
+
+
+def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]]:
+    chance = random.Random(task["topic"] + start)
+    links: list[Sample] = []
+    pages: list[Sample] = []
+
+    def take(replay: Replay) -> None:
+        if replay.queue and chance.random() < 0.6:
+            links.append(link_sample(replay, chance))
+        if chance.random() < 0.15:
+            pages.extend(judge_samples(replay, 0.1))
+
+    replay = Replay(task, start, setup)
+    figures = replay.run(take)
+    pages += judge_samples(replay, 1.0)
+    for on_topic in (True, False):
+        pages += judge_samples(one_sided_site(task, setup, on_topic, 10 if start == "word" else 60), 0.15)
+    samples = [*pages, *(sample._replace(weight=1 / len(links)) for sample in links)]
+    # Its two tasks have to speak for every site of webkb's sort.
+    return figures, [s._replace(weight=s.weight * (4 if task["web"] == "webkb" else 1)) for s in samples]
+
+
+def fit(samples: Sequence[Sample], dropped: Sequence[str] = ()) -> Weights:
+    """Logistic regression with bounds on the signs, which scikit-learn does not offer."""
+    stage = samples[0].stage
+    names = [name for name in samples[0].features if name not in dropped]
+    rows = np.vstack([np.column_stack([sample.features[name] for name in names]) for sample in samples])
+    targets = np.concatenate([sample.targets for sample in samples])
+    weights = np.concatenate([np.full(len(s.targets), s.weight / len(s.targets)) for s in samples])
+    weights *= 1 + (ON_TOPIC_WEIGHT - 1) * targets * (stage == "verdict")
+    weights /= weights.sum()
+    centre, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6
+    rows = np.column_stack([(rows - centre) / spread, np.ones(len(rows))])
+    penalty = np.append(np.full(len(names), 2e-3), 0)
+
+    def loss(coefficients: Floats) -> tuple[float, Floats]:
+        log_odds = rows @ coefficients
+        value = weights @ (np.logaddexp(0, log_odds) - targets * log_odds) + penalty @ coefficients**2 / 2
+        return value, rows.T @ (weights * (probability(log_odds) - targets)) + penalty * coefficients
+
+    bounds = [(None if stage == "link" or name in FREE_SIGN else 0, None) for name in names] + [(None, None)]
+    best = minimize(loss, np.zeros(len(names) + 1), jac=True, bounds=bounds, method="L-BFGS-B").x
+    slopes = best[:-1] / spread
+    return {
+        name: round(float(w), 3) for name, w in [("bias", best[-1] - slopes @ centre), *zip(names, slopes, strict=True)]
+    }
+
+
+def gather(setup: Setup) -> dict[str, list[Sample]]:
+    runs = each_run(partial(collect, setup), load_tasks("tuning"))
+    print(summary([figures for figures, _ in runs]), flush=True)
+    by_stage = defaultdict(list)
+    for _, samples in runs:
+        for sample in samples:
+            by_stage[sample.stage].append(sample)
+    return by_stage
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    weights: Calibration = calibration(args.semantic)
+    for _ in range(args.rounds):
+        weights = {stage: fit(samples) for stage, samples in gather(Setup("learned", args.semantic, weights)).items()}
+        tables = json.loads(PATH.read_text()) | {"semantic" if args.semantic else "default": weights}
+        PATH.write_text(json.dumps(tables, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Write the tuning and held-out task files: topics named after the stored webs' labels, with seeded examples."""
+
+import json
+import random
+
+from benchmarks.webs import TASKS, records
+
+# Topic words, then labels. Entries alternate between the two files; none repeats a topic of ../shared.
+TOPICS = {
+    "wiki": """
+        chemical elements: Chemical_elements | mammals: Mammals | astronomy: Space_Astronomy | religion: Religion
+        food and agriculture: Food_and_agriculture | plants: Plants | politics and government: Politics_and_government
+        business and economics: Business_Studies | geology: Geology_and_geophysics | computing: IT
+        dinosaurs: Dinosaurs | architecture: Architecture | writers: Writers_and_critics | languages: Languages
+        military history and war: Military_History_and_War, World_War_II, Pre_1900_Military
+        weather and climate: Climate_and_the_Weather, Storms | art: Art, Artists | films: Films
+        philosophy: Philosophy, Philosophers | spaceflight: Space_transport | television: Television
+        Africa: African_Geography, African_Countries | US presidents: USA_Presidents | novels: Novels
+        physics: General_Physics, Electricity_and_Electronics, Astronomers_and_physicists
+        chemical compounds: Chemical_compounds | insects, reptiles and fish: Insects_Reptiles_and_Fish
+        ancient history and mythology: Ancient_History_Classical_History_and_Mythology
+        British monarchs: Monarchs_of_Great_Britain | games: Games, Computer_and_Video_games
+        hurricanes: Storms | theatre: Theatre | engineering: Engineering | law: Law
+    """,
+    "arch": """
+        laptops: Laptops | virtualization: Virtualization | gaming: Gaming | programming languages: Programming languages
+        desktop environments: Desktop environments | window managers: Window managers | audio: Audio, Sound
+        boot process: Boot process | web applications: Web applications | input devices: Input devices
+        package management: Package management | cryptography: Cryptography | instant messaging: Instant messaging
+        DNS: Domain Name System | servers: Servers | kernel: Kernel | VPN: Virtual Private Network
+        web browsers: Web browser | terminal emulators: Terminal emulators | version control: Version control system
+        graphics: Graphics | localization: Localization | power management: Power management | backup: Backup
+    """,
+    "webkb": "graduate student: student | research project: project",
+}
+
+
+def main() -> None:
+    halves: tuple[list[str], list[str]] = ([], [])
+    for web, table in TOPICS.items():
+        pages = records(web)[1:]
+        entries = [entry.strip() for line in table.splitlines() for entry in line.split("|") if entry.strip()]
+        for number, entry in enumerate(entries):
+            topic, _, names = entry.partition(": ")
+            labels = names.split(", ")
+            wanted = [page["url"] for page in pages if set(labels) & set(page["labels"])]
+            task = {"web": web, "topic": topic, "labels": labels, "examples": random.Random(topic).sample(wanted, 3)}
+            halves[number % 2].append(json.dumps(task))
+    for name, tasks in zip(("tuning", "held-out"), halves, strict=True):
+        TASKS[name].parent.mkdir(exist_ok=True)
+        TASKS[name].write_text("[\n" + ",\n".join(tasks) + "\n]\n")
+
+
+if __name__ == "__main__":
+    main()

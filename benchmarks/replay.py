@@ -1,0 +1,178 @@
+"""Replay whole crawls in memory through the product's own focus code, scored as ../shared/harvest.py scores them.
+
+python -m benchmarks.replay [--tasks open|tuning|held-out|FILE] [--strategy NAME] [--semantic] [--web NAME]
+"""
+
+import argparse
+import heapq
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from statistics import mean
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.webs import Task, Web, live, load_tasks, load_web
+from focuscrawl.focus import evidence
+from focuscrawl.focus.analysis import Analyst
+from focuscrawl.focus.calibration import Calibration, calibration
+from focuscrawl.focus.learner import ON_TOPIC, Learner, visit_of
+from focuscrawl.focus.memory import Memory
+from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.semantic import Embedder, Encoder
+from focuscrawl.focus.strategies import ranker_class
+from focuscrawl.records import Lead, Link, Tier
+from focuscrawl.settings import FOCUS_MAX_BARREN, FOCUS_SEMANTIC_MODEL
+from focuscrawl.topic import Topic
+from focuscrawl.web.urls import normalise
+
+T = TypeVar("T")
+STARTS = ("examples", "word")
+
+
+@dataclass(frozen=True)
+class Setup:
+    strategy: str = "learned"
+    semantic: bool = False
+    weights: Calibration | None = None
+    max_barren: int = FOCUS_MAX_BARREN
+
+
+@dataclass(frozen=True)
+class Figures:
+    web: str
+    topic: str
+    start: str
+    found: float
+    f1: float
+    seconds: float
+
+
+@cache
+def encoder() -> Encoder:
+    return Encoder(FOCUS_SEMANTIC_MODEL)
+
+
+class Replay:
+    """One crawl, one page at a time, with a heap for a frontier."""
+
+    def __init__(self, task: Task, start: str, setup: Setup, web: Web | None = None) -> None:
+        self.task, self.start, self.web = task, start, web or load_web(task["web"])
+        self.analyst = Analyst(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
+        embedder = Embedder(encoder(), self.analyst.topic.phrases) if setup.semantic else None
+        knowledge = Knowledge(self.analyst, Memory(), setup.weights or calibration(setup.semantic), None, embedder)
+        self.learner = Learner(knowledge, ranker_class(setup.strategy)(knowledge), setup.max_barren)
+        examples = [normalise(live(url)) or "" for url in task["examples"]] if start == "examples" else []
+        self.given = {self.web.home, *examples}
+        self.wanted = self.web.wanted(task) - self.given
+        self.budget = 2 * len(self.wanted) + len(self.given)
+        self.queue: dict[int, Lead] = {}
+        self.fetched: dict[int, Lead] = {}
+        self.scores: dict[int, float] = {}
+        self._priority: dict[int, float] = {}
+        self._heap: list[tuple[float, int]] = []
+        tiers = {self.web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
+        self._push([evidence.first_lead(self.analyst.clue(Link(url)), tier) for url, tier in tiers.items()])
+
+    def run(self, after_refit: Callable[["Replay"], None] = lambda _: None) -> Figures:
+        started = time.process_time()
+        while self.queue and len(self.fetched) < self.budget:
+            self._fetch(self._pop())
+            if self.learner.due:
+                self.relearn()
+                after_refit(self)
+        self.relearn()
+        found = len(self.wanted & {lead.url for lead in self.fetched.values()}) / max(1, len(self.wanted))
+        return Figures(
+            self.task["web"], self.task["topic"], self.start, found, self.f1(), time.process_time() - started
+        )
+
+    def f1(self) -> float:
+        met = self.wanted & {lead.url for lead in self.fetched.values()}
+        exported = self.exported() - self.given
+        return 2 * len(exported & met) / (len(exported) + len(met) or 1)
+
+    def exported(self) -> set[str]:
+        return {self.fetched[identity].url for identity, score in self.scores.items() if score >= ON_TOPIC}
+
+    def relearn(self) -> None:
+        self.learner.learn_now()
+        self.scores.update((visit.id, visit.score) for visit in self.learner.memory.fetched())
+        if self.learner.ranker.learns:
+            self._heap.clear()
+            self._push(list(self.queue.values()))
+
+    def _fetch(self, lead: Lead) -> None:
+        self.fetched[lead.id] = lead
+        document = self.web.documents.get(lead.url)
+        if document is None:
+            self.learner.ranker.observe_failure(lead)
+            return
+        clues = [self.analyst.clue(link, document.language) for link in document.links if link.url != lead.url]
+        visit = visit_of(lead, document, self.analyst.bag(document), np.array([clue.id for clue in clues], np.int64))
+        self.learner.observe([visit])
+        self.scores[lead.id] = visit.score
+        referrer = evidence.Referrer(lead, visit.score, len(self.fetched), len(clues))
+        unfetched = ((position, clue) for position, clue in enumerate(clues) if clue.id not in self.fetched)
+        self._push([evidence.with_link(self.queue.get(c.id), c, position, referrer) for position, c in unfetched])
+
+    def _push(self, leads: Sequence[Lead]) -> None:
+        for lead, priority in zip(leads, self.learner.priorities(leads), strict=True):
+            self.queue[lead.id], self._priority[lead.id] = lead, priority
+            heapq.heappush(self._heap, (-priority, lead.id))
+
+    def _pop(self) -> Lead:
+        while True:
+            priority, identity = heapq.heappop(self._heap)
+            if identity in self.queue and self._priority[identity] == -priority:
+                return self.queue.pop(identity)
+
+
+def each_run(work: Callable[[Task, str], T], tasks: Iterable[Task], starts: Sequence[str] = STARTS) -> list[T]:
+    runs = [(task, start) for task in tasks for start in starts]
+    for name in {task["web"] for task, _ in runs}:
+        load_web(name)  # Before the fork, so that the workers share it.
+    with threadpool_limits(1), ProcessPoolExecutor() as pool:
+        return list(pool.map(work, *zip(*runs, strict=True)))
+
+
+def _measure(setup: Setup, task: Task, start: str) -> Figures:
+    return Replay(task, start, setup).run()
+
+
+def measure(tasks: Iterable[Task], setup: Setup) -> list[Figures]:
+    return each_run(partial(_measure, setup), tasks)
+
+
+def summary(runs: Sequence[Figures]) -> str:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[f"{run.web} {run.start}"].append(run)
+    return "\n".join(
+        f"{name:16} found {mean(r.found for r in rows):.3f}  F1 {mean(r.f1 for r in rows):.3f}  "
+        f"worst {min(r.found for r in rows):.2f}  {mean(r.seconds for r in rows):.1f} s a run"
+        for name, rows in {**groups, "all": runs}.items()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--tasks", default="open")
+    parser.add_argument("--strategy", default="learned")
+    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--web")
+    args = parser.parse_args()
+    tasks = [task for task in load_tasks(args.tasks) if args.web in (None, task["web"])]
+    runs = measure(tasks, Setup(args.strategy, args.semantic))
+    for run in runs:
+        print(f"{run.web:6} {run.start:9} {run.topic:32} found {run.found:.2f}  F1 {run.f1:.2f}")
+    print(summary(runs))
+
+
+if __name__ == "__main__":
+    main()

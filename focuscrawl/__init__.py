@@ -1,0 +1,3 @@
+"""A focused web crawler on Scrapy. docs/reference.md lists the public names."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,74 @@
+"""The `focuscrawl` program, and what all of the project's commands share."""
+
+import argparse
+import os
+import sys
+from typing import Any, ClassVar
+
+from scrapy.commands import ScrapyCommand
+
+from focuscrawl.errors import FocusError
+from focuscrawl.output.cells import one_line
+from focuscrawl.web.urls import hide_passwords
+
+
+def main() -> None:
+    """`scrapy` with this project's settings, from any folder."""
+    from scrapy.cmdline import execute
+
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "focuscrawl.settings"
+    execute()
+
+
+def report_failure(error: Exception) -> int:
+    """Print why a command failed, and return its exit code. Anything but a FocusError is our bug, shown in full."""
+    text = hide_passwords(str(error))
+    print(f"error: {one_line(text)}" if isinstance(error, FocusError) else f"internal error: {text}", file=sys.stderr)
+    return 1
+
+
+def warn(text: str) -> None:
+    print(f"warning: {one_line(text)}", file=sys.stderr)
+
+
+class TopicCommand(ScrapyCommand):
+    """A command on one topic. `operands` names what may follow the topic."""
+
+    requires_project = True
+    requires_crawler_process = False
+    default_settings: ClassVar[dict[str, Any]] = {"LOG_ENABLED": False}
+    operands = ""
+
+    def syntax(self) -> str:
+        return f"TOPIC {self.operands} [options]".replace("  ", " ")
+
+    def short_desc(self) -> str:
+        return str(self.__doc__)
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
+        parser.add_argument("--state", help="the crawl's folder or postgresql:// URL (default: crawls/TOPIC)")
+        parser.error = self._refuse  # type: ignore[method-assign,assignment]
+        super().add_options(parser)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            topic, *operands = [*opts.operands, *args] or [""]
+            stray = [word for word in args if word.startswith("-")] or (operands if not self.operands else [])
+            if stray or not topic:
+                problem = f"unexpected {stray[0]!r}" if stray else "name a topic"
+                raise FocusError(f"{problem}; usage: scrapy {type(self).__module__.rpartition('.')[2]} {self.syntax()}")
+            self.perform(topic, operands, opts)
+            sys.stdout.flush()
+        except FocusError as error:
+            self.exitcode = report_failure(error)
+        except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except KeyboardInterrupt:
+            self.exitcode = 130
+
+    def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        raise NotImplementedError
+
+    def _refuse(self, message: str) -> None:
+        raise SystemExit(report_failure(FocusError(message)))

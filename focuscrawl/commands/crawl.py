@@ -1,0 +1,32 @@
+import argparse
+
+from scrapy.commands.crawl import Command as ScrapyCrawl
+from scrapy.exceptions import UsageError
+
+from focuscrawl.cli import report_failure
+from focuscrawl.errors import FocusError, unknown
+
+
+class Command(ScrapyCrawl):
+    """Scrapy's own command, except that a crawl that fails says why in one line and exits non-zero."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            super().process_options(args, opts)
+        except UsageError as error:
+            raise SystemExit(report_failure(FocusError(str(error)))) from error
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        process = self.crawler_process
+        assert process
+        if len(args) != 1:
+            problem = f"unexpected {args[1]!r}; quote a value that has spaces" if args else "name a spider"
+            self.exitcode = report_failure(FocusError(f'{problem}, as in: scrapy crawl topic -a topic="road cycling"'))
+        elif args[0] not in process.spider_loader.list():
+            self.exitcode = report_failure(unknown("spider", args[0], process.spider_loader.list()))
+        else:
+            crawler = self._create_crawler(args[0])
+            process.crawl(crawler, **opts.spargs)
+            process.start()
+            failure = getattr(getattr(crawler.spider, "session", None), "failure", None)
+            self.exitcode = report_failure(failure) if failure else int(process.bootstrap_failed)

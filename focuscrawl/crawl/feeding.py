@@ -1,0 +1,84 @@
+"""Decide when each page goes to the feed."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from focuscrawl.crawl.reports import Delivery
+from focuscrawl.output.items import items_of
+from focuscrawl.store import Store
+from focuscrawl.store.pages import COLLECTED, StoredPage
+
+_SETTLED_AFTER = 200  # Pages that the judge must have seen before its verdicts are final.
+_HOLD_PAGES = 100
+_HOLD_SECONDS = 30.0
+_ALL = 2**62
+
+
+class CollectionFeed:
+    """A crawl's feed: on-topic pages once their verdict has settled, after those of earlier runs if asked."""
+
+    def __init__(self, store: Store, run: int, replay: bool) -> None:
+        self._store, self._run = store, run
+        earlier = f"{COLLECTED} AND released != 0 AND released != ? AND pages.seq <= ?"
+        self._earlier: Iterator[list[StoredPage]] = iter(())
+        if replay:
+            self._earlier = store.pages.batches(earlier, run, store.history.last_seq())
+
+    def settled(self, pages_seen: int) -> list[Delivery]:
+        seq = self._store.history.last_seq() - _HOLD_PAGES if pages_seen >= _SETTLED_AFTER else -1
+        return self._next(seq, self._store.db.now() - _HOLD_SECONDS)
+
+    def rest(self) -> list[Delivery]:
+        return self._next(_ALL, 0.0)
+
+    def _next(self, settled_seq: int, sure_before: float) -> list[Delivery]:
+        if pages := next(self._earlier, None):
+            return [Delivery(item, replayed=True) for item in items_of(self._store, pages)]
+        pages = self._store.db.transact(lambda: self._store.pages.release(self._run, settled_seq, sure_before))
+        return _deliveries(self._store, pages)
+
+    def delivered(self) -> Counter[str] | None:
+        return None
+
+
+class ChangeFeed:
+    """A refresh's feed. Changes are forgotten only once a run has written them all, so a kill loses none."""
+
+    def __init__(self, store: Store, run: int) -> None:
+        self._store, self._run = store, run
+        self._pending: dict[int, tuple[str, str]] | None = None
+        self._waiting: list[int] = []
+        self._counts: Counter[str] = Counter()
+
+    def settled(self, pages_seen: int) -> list[Delivery]:
+        return []
+
+    def rest(self) -> list[Delivery]:
+        if self._pending is None:
+            self._pending = self._store.revisits.pending_changes()
+            self._waiting = list(self._pending)
+        while self._waiting:
+            ids, self._waiting = self._waiting[:100], self._waiting[100:]
+            pages = [page for page in self._store.pages.among(ids) if page.on_topic and page.exportable]
+            deliveries = _deliveries(self._store, pages)
+            for page, delivery in zip(pages, deliveries, strict=True):
+                change, summary = self._pending[page.lead.id]
+                delivery.item.update(change=change, difference=summary)
+                self._counts[change] += 1
+            if deliveries:
+                return deliveries
+        return []
+
+    def delivered(self) -> Counter[str] | None:
+        if self._pending is not None and not self._waiting:
+            ids = list(self._pending)
+            self._store.db.transact(lambda: self._store.revisits.changes_delivered(ids, self._run))
+        return self._counts
+
+
+def _deliveries(store: Store, pages: list[StoredPage]) -> list[Delivery]:
+    deliveries = []
+    for page, item in zip(pages, items_of(store, pages), strict=True):
+        remote = "://" in (item["path"] or "")
+        deliveries.append(Delivery(item, body=store.pages.responses(page.lead.id)[0][1].body if remote else b""))
+    return deliveries

@@ -1,0 +1,98 @@
+"""Turn a reply into a result. This runs in a helper process, where a parser may hang or crash at little cost."""
+
+import re
+import resource
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from urllib.parse import quote
+
+from focuscrawl.errors import Unreadable
+from focuscrawl.focus.analysis import Analyst
+from focuscrawl.records import Document, Errand, Lead, Lease, Link, Outcome, Reply, Result
+from focuscrawl.topic import Topic
+from focuscrawl.web.html import says_not_found
+from focuscrawl.web.media import FEED, sniff
+from focuscrawl.web.reading import plain, read_document
+from focuscrawl.web.sitemaps import read_listing
+from focuscrawl.web.urls import normalise
+
+MAX_MEMORY = 2**30
+REDIRECTS = (301, 302, 303, 307, 308)
+
+_TRY_AGAIN = (408, 429, 500, 502, 503, 504, 522, 524)
+_IMMEDIATE_REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.I)
+
+
+def with_context(document: Document, lead: Lead) -> Document:
+    """What the judge reads: a file with no text of its own is described by the links to it."""
+    if document.judged_by == "text":
+        return document
+    described = f"{document.text} {lead.anchor_terms} {lead.context_terms} {lead.url_terms}"
+    return document._replace(title=f"{document.title} {lead.anchor}", text=described)
+
+
+class Reader:
+    def configure(self, topic: Topic, media: Iterable[str], agent: str) -> None:
+        with suppress(ValueError, OSError):  # Not every system can cap a process's memory.
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+        self._analyst, self._agent, self._images = Analyst(topic), agent.lower(), "image" in media
+        self._analyst.query()
+
+    def read(self, lease: Lease, reply: Reply) -> Result:
+        result = Result(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
+        try:
+            if reply.status == 304 and lease.lead.errand == Errand.REVISIT:
+                return result._replace(outcome=Outcome.UNCHANGED, detail="")
+            if reply.status in REDIRECTS:
+                return self._redirect(result, reply.header("location"))
+            if reply.status not in (200, 203):
+                return result._replace(transient=reply.status in _TRY_AGAIN or reply.status >= 500)
+            if refresh := _IMMEDIATE_REFRESH.match(reply.header("refresh")):
+                return self._redirect(result, refresh[1])
+            kind = sniff(reply.body, reply.header("content-type"))[0]
+            if lease.lead.errand == Errand.SITEMAP or kind == FEED:
+                return self._listing(result, reply.body)
+            return self._page(result._replace(detail="", kind=kind), reply)
+        except Unreadable as error:
+            return result._replace(outcome=Outcome.UNREADABLE, detail=plain(str(error))[:200])
+        except Exception as error:  # Whatever a page does to a parser costs only that page.
+            return result._replace(outcome=Outcome.UNREADABLE, detail=f"parser failed: {type(error).__name__}")
+
+    def _redirect(self, result: Result, location: str) -> Result:
+        # Headers arrive as Latin-1. Escaping each byte keeps raw UTF-8, or any other encoding, as it was sent.
+        href = re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+        target = normalise(href, result.lease.lead.url) if href else None
+        if target is None:
+            return result._replace(detail="redirect to no http(s) URL")
+        return result._replace(outcome=Outcome.REDIRECT, detail=target, clues=(self._analyst.clue(Link(target)),))
+
+    def _listing(self, result: Result, body: bytes) -> Result:
+        entries = read_listing(result.lease.lead.url, body)
+        clues = tuple(self._analyst.clue(entry.link) for entry in entries)
+        hints = tuple((clue.id, entry.modified) for clue, entry in zip(clues, entries, strict=True) if entry.modified)
+        return result._replace(outcome=Outcome.SITEMAP, detail=f"{len(clues)} URLs", clues=clues, modified_hints=hints)
+
+    def _page(self, result: Result, reply: Reply) -> Result:
+        lead = result.lease.lead
+        robots_tags = [value for name, value in reply.headers if name.lower() == "x-robots-tag"]
+        document = read_document(
+            lead.url, reply.body, reply.header("content-type"), robots_tags, self._agent, self._images
+        )
+        if document.forward:
+            return self._redirect(result, document.forward)
+        if document.kind == "html" and says_not_found(document):
+            return result._replace(outcome=Outcome.SOFT_404)
+        page = self._analyst.page(with_context(document, lead))
+        checksum = sha256(reply.body).hexdigest()
+        if document.judged_by != "text":
+            page = page._replace(sketch=page.sketch._replace(digest=checksum, minhash=b"", shingles=b""))
+        return result._replace(
+            outcome=Outcome.PAGE,
+            reply=reply._replace(body=zlib.compress(reply.body, 0 if len(reply.body) > 2**22 else 2)),
+            page=page._replace(document=document._replace(links=())),
+            packed_text=zlib.compress(document.text.encode(), 2),
+            checksum=checksum,
+            size=len(reply.body),
+        )

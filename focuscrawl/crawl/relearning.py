@@ -1,0 +1,103 @@
+"""Refit, and re-score the queue, in small steps and within a fixed share of the run's time."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from focuscrawl.focus.learner import Learner
+from focuscrawl.store import Store
+from focuscrawl.store.leads import Known
+
+_HEAD_START = 4.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
+_SWEEP = 4000
+_HEADS = 3000
+_STEP = 1000
+
+
+class Relearning:
+    def __init__(self, store: Store, learner: Learner, share: float) -> None:
+        self._store, self._learner, self._share = store, learner, share
+        self._steps: Iterator[None] | None = None
+        self._started, self._spent = time.monotonic(), 0.0
+        self._cursor = -1
+        self._stored_scores: dict[int, float] = {}
+
+    def advance(self, at_most: float) -> None:
+        """Learn if it is due and affordable, returning after about `at_most` seconds."""
+        began = time.monotonic()
+        while self._spent + time.monotonic() - began < _HEAD_START + self._share * (began - self._started):
+            if self._steps is None:
+                if not self._learner.due:
+                    break
+                self._steps = self._round()
+            if next(self._steps, True):
+                self._steps = None
+            if time.monotonic() - began > at_most:
+                break
+        self._spent += time.monotonic() - began
+
+    def begin(self, whole_queue: bool) -> None:
+        """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
+        for _ in self._round():
+            pass
+        while whole_queue and self._cursor != -1 or (whole_queue and not self._learner.ranker.learns):
+            self._rescore(self._sweep(), force=True)
+            whole_queue = self._cursor != -1
+
+    def settle(self) -> None:
+        """Bring the verdicts up to date for the end of a run."""
+        if self._learner.unlearned or self._steps:
+            self._steps = None
+            self._learner.learn_now()
+            self._store_verdicts()
+
+    def _round(self) -> Iterator[None]:
+        yield from self._learner.learn()
+        self._store_verdicts()
+        if not self._learner.ranker.learns:
+            return
+        from_the_top = self._cursor == -1
+        for _ in range(_SWEEP // _STEP):
+            yield
+            self._rescore(self._sweep())
+            if self._cursor == -1:
+                if from_the_top:
+                    return
+                break
+        # The sweep could not cover the queue, so what is about to be fetched gets a turn of its own.
+        hosts = self._store.leads.best_hosts(_HEADS // 6)
+        heads: list[Known] = []
+        for host in hosts:
+            heads += self._store.leads.best_of(host, _HEADS // len(hosts))
+            if len(heads) >= _STEP or host == hosts[-1]:
+                self._rescore(heads)
+                heads = []
+                yield
+
+    def _sweep(self) -> list[Known]:
+        entries = self._store.leads.queued_after(self._cursor, _STEP)
+        self._cursor = entries[-1].lead.id if len(entries) == _STEP else -1
+        return entries
+
+    def _rescore(self, entries: Sequence[Known], force: bool = False) -> None:
+        priorities = self._learner.priorities([entry.lead for entry in entries])
+        moved = [
+            (lead, new)
+            for (lead, old, _), new in zip(entries, priorities, strict=True)
+            if force or _differs(old - lead.tier, new - lead.tier)
+        ]
+        self._store.db.transact(lambda: self._store.leads.reprioritise(moved))
+        self._store.db.transact(lambda: self._store.leads.advertise((lead.host, new) for lead, new in moved))
+
+    def _store_verdicts(self) -> None:
+        scores = {visit.id: visit.score for visit in self._learner.memory.fetched()}
+        moved = [
+            (i, s)
+            for i, s in scores.items()
+            if round(s, 2) != round(self._stored_scores.get(i, -1), 2) or abs(s - 0.5) < 0.01
+        ]
+        self._store.db.transact(lambda: self._store.pages.judge(moved))
+        self._stored_scores = scores
+
+
+def _differs(old: float, new: float) -> bool:
+    return abs(new - old) > 0.03 * max(old, new)

@@ -1,0 +1,60 @@
+"""May this URL be fetched at all? The answer is a reason to refuse it, or ''."""
+
+from dataclasses import dataclass, field
+
+from focuscrawl.focus import traps
+from focuscrawl.records import Errand, Lead, Tier
+from focuscrawl.web.addresses import out_of_reach, zone_of
+from focuscrawl.web.media import FEED, extension_of, kind_of_extension
+
+MAX_REDIRECTS = 10
+
+SCOPE = "out of scope"
+MEDIA = "unwanted kind of file"
+DEPTH = "beyond DEPTH_LIMIT"
+NOFOLLOW = "rel=nofollow"
+# A change of arguments or settings can lift these.
+CHANGEABLE = (SCOPE, MEDIA, DEPTH, NOFOLLOW)
+
+
+@dataclass
+class Gate:
+    hosts: frozenset[str] | None = None  # None lets in the whole web.
+    subdomains: bool = False
+    media: frozenset[str] = frozenset(("html",))
+    max_depth: int = 0
+    obey_nofollow: bool = False
+    cut_patterns: set[str] = field(default_factory=set)
+
+    def refusal(self, lead: Lead) -> str:
+        if reason := out_of_reach(zone_of(lead.host) or 0, lead.reach):
+            return reason
+        if lead.redirects > MAX_REDIRECTS:
+            return "trap: too many redirects"
+        if lead.depth == 0 or lead.tier == Tier.EXAMPLE:  # The user asked for it by name.
+            return ""
+        if not self.in_scope(lead.host):
+            return SCOPE
+        if lead.errand != Errand.VISIT:
+            return ""
+        if not self._may_be_wanted(lead):
+            return MEDIA
+        if 0 < self.max_depth < lead.depth:
+            return DEPTH
+        if self.obey_nofollow and 0 < lead.inlinks <= lead.nofollow_links:
+            return NOFOLLOW
+        if self.cut_patterns and not self.cut_patterns.isdisjoint(traps.patterns_of(lead.url)):
+            return "trap: pattern yields no new text"
+        return traps.malformed(lead.url)
+
+    def in_scope(self, host: str) -> bool:
+        if self.hosts is None or host.removeprefix("www.") in self.hosts:
+            return True
+        return self.subdomains and any(host.endswith(f".{domain}") for domain in self.hosts)
+
+    def _may_be_wanted(self, lead: Lead) -> bool:
+        """Only a link whose every sign points to an unwanted file is refused unseen."""
+        signs = {kind_of_extension(extension_of(lead.url)), lead.hint} - {""}
+        if FEED in signs:
+            return self.media != {"html"}
+        return not signs or "html" in signs or not signs.isdisjoint(self.media)

@@ -1,0 +1,214 @@
+"""Describe links by numbers that mean the same for every topic and site."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from focuscrawl.focus.calibration import Features
+from focuscrawl.focus.evidence import SOURCE
+from focuscrawl.focus.memory import MAX_OUTLINKS, Graph, Visit, by_term_id, term_matrix
+from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.text import TERM_SPACE, Cache, term_id
+from focuscrawl.records import Floats, Ints, Lead
+
+_NEARBY_LINKS = 3
+_DIGITS = re.compile(r"\d+")
+_TERM_IDS = Cache(term_id, 50_000).__getitem__
+
+
+class Groups:
+    """Values that belong to leads, several to a lead, laid end to end."""
+
+    def __init__(self, counts: Ints) -> None:
+        self.counts = counts
+        self._owner = np.repeat(np.arange(len(counts)), counts)
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self._owner, values, len(self.counts))
+
+    def mean(self, values: Floats, slack: float = 0.0) -> Floats:
+        return self.total(values) / np.maximum(self.counts + slack, 1)
+
+    def best(self, values: Floats) -> Floats:
+        best, filled = np.zeros(len(self.counts)), self.counts > 0
+        if len(values):
+            best[filled] = np.maximum.reduceat(values, (np.cumsum(self.counts) - self.counts)[filled])
+        return best
+
+
+def unpack(chunks: Iterable[bytes], dtype: np.dtype) -> tuple[np.ndarray, Groups]:
+    chunks = list(chunks)
+    counts = np.fromiter(map(len, chunks), np.int64, len(chunks)) // dtype.itemsize
+    return np.frombuffer(b"".join(chunks), dtype), Groups(counts)
+
+
+def _pack(terms: Iterable[str]) -> bytes:
+    return array("i", map(_TERM_IDS, terms)).tobytes()
+
+
+_PACKED_TERMS = Cache(lambda text: _pack(text.split()), 30_000).__getitem__
+
+
+def term_groups(texts: Iterable[str]) -> tuple[Ints, Groups]:
+    """The term ids in each of these strings of terms."""
+    return unpack(map(_PACKED_TERMS, texts), np.dtype("i"))
+
+
+def url_tokens(url: str) -> list[str]:
+    """Where a URL lies: its host, its folders and its shape."""
+    path, question_mark, query = url.partition("://")[2].partition("?")
+    host, *folders, name = path.split("/")
+    tokens = [f"at:{'/'.join([host, *folders[:depth]])}" for depth in range(min(len(folders), 4) + 1)]
+    shape = "/".join(re.match(r"[^\w]?", folder)[0] + "x" for folder in folders)  # type: ignore[index]
+    leaf = name.rpartition(".")[2] if "." in name else "x" if name else ""
+    tokens.append(f"shape:{shape}/{leaf[:5]}{question_mark}{query.partition('=')[0][:12]}")
+    tokens.append(f"name:{_DIGITS.sub('0', name or (folders or [''])[-1])[:40].lower()}")
+    return tokens
+
+
+def link_tokens(lead: Lead) -> list[str]:
+    words = [f"url:{term}" for term in lead.url_terms.split()] + [f"anchor:{t}" for t in lead.anchor_terms.split()]
+    return list(dict.fromkeys([*url_tokens(lead.url), f"place:{lead.place}", *words]))
+
+
+_PACKED_TOKENS = Cache(
+    lambda key: _pack(link_tokens(Lead(0, key[0], "", **dict(zip(_KEY, key[1:], strict=True))))), 15_000
+)
+_KEY = ("url_terms", "anchor_terms", "place")
+
+
+def token_groups(leads: Sequence[Lead]) -> tuple[Ints, Groups]:
+    keys = ((lead.url, lead.url_terms, lead.anchor_terms, lead.place) for lead in leads)
+    return unpack(map(_PACKED_TOKENS.__getitem__, keys), np.dtype("i"))
+
+
+class TokenYield:
+    """What links with each token have led to so far."""
+
+    def __init__(self) -> None:
+        self._tally = np.zeros((2, TERM_SPACE), np.float32)
+        self._fetches = self._finds = 0.0
+
+    def add(self, leads: Sequence[Lead], rewards: Floats) -> None:
+        ids, groups = token_groups(leads)
+        self.add_counts(ids, np.ones(len(ids)), np.repeat(rewards, groups.counts))
+        self._fetches += len(leads)
+        self._finds += float(rewards.sum())
+
+    def add_counts(self, ids: Ints, fetches: Floats, finds: Floats) -> None:
+        np.add.at(self._tally[0], ids, fetches.astype(np.float32))
+        np.add.at(self._tally[1], ids, finds.astype(np.float32))
+
+    @property
+    def rate(self) -> float:
+        return (self._finds + 0.3) / (self._fetches + 3)
+
+    def lifts(self, ids: Ints) -> Floats:
+        """Each token's log-odds of a find, less the crawl's."""
+        return _lift(self._tally[1, ids], self._tally[0, ids], self.rate, 2.0)
+
+
+def _lift(finds: Floats, tries: Floats, rate: float, slack: float) -> Floats:
+    return np.log((finds + slack * rate) / ((tries - finds).clip(0) + slack * (1 - rate)) * (1 - rate) / rate)
+
+
+class LinkDescriber:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._languages: set[str] = set()
+        self._words = np.zeros(TERM_SPACE, np.float32)
+        self._avoided = np.zeros(TERM_SPACE, np.float32)
+        self._profile = self._lifts = np.zeros(TERM_SPACE, np.float32)
+        self._meaning: tuple[Floats, Floats] | None = None
+        self.tokens = TokenYield()
+        self.note_language("")
+
+    def note_language(self, code: str) -> None:
+        if code not in self._languages:
+            self._languages.add(code)
+            query = self._knowledge.analyst.query(code)
+            for table, phrases in ((self._words, query.wanted), (self._avoided, query.avoided)):
+                for phrase in phrases:
+                    for term, share in phrase.shares.items():
+                        table[term_id(term)] = max(table[term_id(term)], share)
+
+    def fit(self, visits: Sequence[Visit], failures: Sequence[Lead]) -> None:
+        """Learn which terms mark on-topic pages, and which tokens mark links to them."""
+        rows, terms = term_matrix([visit.bag for visit in visits])
+        scores = np.array([visit.score for visit in visits])
+        sure, unlikely = scores**2, (1 - scores) ** 2
+        profile = (sure @ rows) / (sure.sum() + 0.3) - (unlikely @ rows) / (unlikely.sum() + 2)
+        self._profile = by_term_id(terms, np.sign(profile) * np.sqrt(10 * np.abs(profile)))
+        present = rows.sign()
+        rate = (scores.sum() + 0.3) / (len(scores) + 3)
+        self._lifts = by_term_id(terms, _lift(scores @ present, present.sum(axis=0), rate, 3.0))
+        fetched = [visit for visit in visits if visit.lead]
+        self.tokens = TokenYield()
+        leads = [*(visit.lead for visit in fetched if visit.lead), *failures]
+        self.tokens.add(leads, np.array([visit.score for visit in fetched] + [0.0] * len(failures)))
+        if model := self._knowledge.model:
+            self._profile += 0.1 * model.term_table.clip(0, 3)
+            counts = np.array(list(model.link_tokens.values()), float).reshape(-1, 2)
+            self.tokens.add_counts(np.frombuffer(_pack(model.link_tokens), "i"), *(0.5 * counts.T))
+        if (embedder := self._knowledge.embedder) and visits:
+            pages = embedder.pages(visits)
+            self._meaning = (sure @ pages) / (sure.sum() + 0.3), (unlikely @ pages) / (unlikely.sum() + 2)
+
+    def avoided(self, leads: Sequence[Lead]) -> Floats:
+        ids, groups = term_groups(lead.anchor_terms for lead in leads)
+        return (groups.total(self._avoided[ids]) >= 0.99).astype(float)
+
+    def describe(self, leads: Sequence[Lead]) -> Features:
+        columns = dict(zip(Lead._fields, zip(*leads, strict=True), strict=True))
+        inlinks = np.array(columns["inlinks"], float)
+        features = _source_features(
+            self._knowledge.memory.graph, columns["sources"], inlinks, np.array(columns["relevance"])
+        )
+        for name in ("anchor", "url", "context"):
+            ids, groups = term_groups(columns[f"{name}_terms"])
+            profile = self._profile[ids]
+            features[f"{name}_words"] = groups.total(self._words[ids]).clip(0, 1)
+            features[f"{name}_profile"] = groups.mean(profile, 0.5)
+            features[f"{name}_profile_best"] = groups.best(profile)
+            features[f"{name}_lift"] = groups.mean(self._lifts[ids], 0.5)
+        ids, groups = token_groups(leads)
+        lifts = self.tokens.lifts(ids)
+        features["tokens_mean"] = groups.mean(lifts)
+        features["tokens_best"] = groups.best(lifts)
+        features["tokens_worst"] = -groups.best(-lifts)
+        features["crawl_rate"] = np.full(len(leads), np.log(self.tokens.rate))
+        features["menu"] = np.array(columns["menu_links"]) / inlinks.clip(1)
+        if embedder := self._knowledge.embedder:
+            anchors = embedder.links(leads)
+            near, far = self._meaning or (np.zeros(anchors.shape[1]),) * 2
+            features["meaning_words"] = embedder.topic_closeness(anchors)
+            features["meaning_near"] = anchors @ near / (np.linalg.norm(near) + 0.1)
+            features["meaning_contrast"] = anchors @ (near - far) / (np.linalg.norm(near - far) + 0.1)
+        return features
+
+
+def _source_features(graph: Graph, packed: Iterable[bytes], inlinks: Floats, relevance: Floats) -> Features:
+    """What the linking pages are like, and what their other links led to."""
+    sources, groups = unpack(packed, SOURCE)
+    rows = graph.rows(sources["id"])
+    scores = np.where(rows >= 0, np.append(graph.scores, 0)[rows], sources["score"])
+    found = (relevance + groups.total(scores - sources["score"])).clip(0)
+    positions = sources["position"].astype(np.int64)
+    page_tries, page_finds = graph.siblings(rows, positions, 2**16 + MAX_OUTLINKS)
+    near_tries, near_finds = graph.siblings(rows, positions, _NEARBY_LINKS)
+    page_yield = (page_finds + scores * 0.5 + 0.05) / (page_tries + 2)
+    near_yield = (near_finds + page_yield) / (near_tries + 1)
+    return {
+        "sources_found": np.log1p(found),
+        "sources_missed": np.log1p((inlinks - found).clip(0)),
+        "sources_mean": np.log((found + 0.02) / (inlinks + 1)),
+        "sources_best": groups.best(scores),
+        "sources_focus": np.sqrt(groups.total(scores / (sources["fanout"] + 5.0))),
+        "sources_fanout": groups.mean(np.log1p(sources["fanout"].astype(float))),
+        "siblings_best": np.sqrt(groups.best(page_yield)),
+        "siblings_mean": np.log(groups.mean(page_yield) + 0.01),
+        "neighbours_best": np.sqrt(groups.best(near_yield)),
+        "neighbours_mean": np.log(groups.mean(near_yield) + 0.01),
+    }

@@ -1,0 +1,112 @@
+"""Sentence embeddings on ONNX Runtime, from a hub name or a folder."""
+
+import json
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from focuscrawl.errors import FocusError, missing_extra
+from focuscrawl.focus.memory import Visit
+from focuscrawl.records import Floats, Lead
+
+_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_MAX_TOKENS = 64
+_BATCH = 32
+_CACHED_TEXTS = 30_000
+# Models differ in how alike they find unrelated texts. Subtracting the mean of these puts them on one scale.
+_NEUTRAL = (
+    "the", "this page", "more", "about", "one thing", "somewhere", "a day", "information", "others", "it is",
+    "A short text about nothing in particular.", "Here are some notes, with a few details and a list.",
+)  # fmt: skip
+
+
+class Encoder:
+    def __init__(self, name: str) -> None:
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer
+        except ImportError as error:
+            raise missing_extra("semantic=1", "semantic") from error
+        graph, tokenizer = _locate(name)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            description = json.loads(tokenizer.read_text("utf-8")) | {"padding": None, "truncation": None}
+            self._tokenizer = Tokenizer.from_str(json.dumps(description))
+        except Exception as error:  # Neither library has an exception class of its own to catch.
+            raise FocusError(f"cannot load the embedding model {name}: {str(error).splitlines()[0]}") from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._cache: dict[str, Floats] = {}
+        self._centre = self._run(_NEUTRAL).mean(axis=0)
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        if len(self._cache) > _CACHED_TEXTS:
+            self._cache.clear()
+        new = sorted({text for text in texts if text not in self._cache}, key=lambda text: (len(text), text))
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            self._cache.update(zip(batch, _unit(self._run(batch) - self._centre), strict=True))
+        return np.array([self._cache[text] for text in texts])
+
+    def _run(self, texts: Sequence[str]) -> Floats:
+        encoded = [list(self._tokenizer.encode(text).ids) for text in texts]
+        encoded = [ids if len(ids) <= _MAX_TOKENS else [*ids[: _MAX_TOKENS - 1], ids[-1]] for ids in encoded]
+        ids = np.zeros((len(texts), max(map(len, encoded))), np.int64)
+        mask = np.zeros_like(ids)
+        for row, tokens in enumerate(encoded):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        feeds = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
+        return _unit((states * mask[..., None]).sum(axis=1) if states.ndim == 3 else states)
+
+
+class Embedder:
+    """Embeds what a crawl compares: the topic's phrases, page openings and link anchors."""
+
+    def __init__(self, encoder: Encoder, phrases: Sequence[str]) -> None:
+        self._encoder = encoder
+        self._topic = _unit(encoder.encode(phrases).mean(axis=0, keepdims=True))[0]
+
+    def pages(self, visits: Sequence[Visit]) -> Floats:
+        new = [visit for visit in visits if visit.embedding is None]
+        for visit, embedding in zip(new, self._encoder.encode([visit.opening for visit in new]), strict=True):
+            visit.embedding = embedding
+        return np.array([visit.embedding for visit in visits])
+
+    def links(self, leads: Sequence[Lead]) -> Floats:
+        return self._encoder.encode([lead.anchor[:80] or lead.url_terms for lead in leads])
+
+    def topic_closeness(self, embeddings: Floats) -> Floats:
+        return embeddings @ self._topic
+
+
+def _unit(rows: Floats) -> Floats:
+    return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+
+
+def _locate(name: str) -> tuple[Path, Path]:
+    """The ONNX graph and the tokenizer. The hub is asked only for a model that is not cached yet."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        graph = next((folder / path for path in _GRAPHS if (folder / path).is_file()), None)
+        if graph is None or not (folder / "tokenizer.json").is_file():
+            raise FocusError(f"{folder} must hold tokenizer.json and one of {', '.join(_GRAPHS)}")
+        return graph, folder / "tokenizer.json"
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    problem = ""
+    for cached in (True, False):
+        for path in _GRAPHS:
+            try:
+                found = [hf_hub_download(name, file, local_files_only=cached) for file in ("tokenizer.json", path)]
+                return Path(found[1]), Path(found[0])
+            except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
+                problem = type(error).__name__
+    raise FocusError(f"FOCUS_SEMANTIC_MODEL={name} is neither a folder nor a hub model with ONNX files ({problem})")

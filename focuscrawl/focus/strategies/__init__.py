@@ -1,0 +1,19 @@
+"""The strategies by name. Each is one ranker in one file, imported only when used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from focuscrawl.focus.ranker import Ranker
+
+STRATEGIES = {
+    "learned": "learned.Learned",
+    "bfs": "blind.BreadthFirst",
+    "dfs": "blind.DepthFirst",
+}
+
+
+def ranker_class(name: str) -> "type[Ranker]":
+    module, _, attribute = STRATEGIES[name].partition(".")
+    ranker: type[Ranker] = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return ranker

@@ -1,0 +1,27 @@
+"""Scrapy's HTTP handler, changed so that every request that a server sees is one that the budget has counted."""
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.datatypes import LocalCache
+from scrapy.utils.httpobj import urlparse_cached
+
+_IDLE_SECONDS = 3  # Below common keep-alive limits, and it bounds open sockets on a crawl of many hosts.
+
+
+class CountedHandler(HTTP11DownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._pool.retryAutomatically = False
+        self._pool.cachedConnectionTimeout = _IDLE_SECONDS
+        self._closers: LocalCache[str, bool] = LocalCache(10_000)
+
+    async def download_request(self, request: Request) -> Response:
+        # Twisted would reuse a connection that an HTTP/1.0 server is about to close.
+        server = urlparse_cached(request).netloc
+        if self._closers.get(server, True):
+            request.headers["Connection"] = "close"
+        response = await super().download_request(request)
+        self._closers[server] = response.protocol != "HTTP/1.1"
+        return response

@@ -1,0 +1,101 @@
+"""RFC 9309 on top of Scrapy's robots middleware, which allows everything when robots.txt cannot be read."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
+from scrapy.http.request import NO_CALLBACK
+
+from focuscrawl.middlewares.trip import TRIP, Stopped, Trip, cause_of, reply_of
+from focuscrawl.records import Outcome, Reply
+from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL, Rules
+from focuscrawl.web.urls import normalise, origin_of
+
+_MAX_HOPS = 5
+_MAX_HOSTS = 20_000
+
+
+class _Entry(NamedTuple):
+    rules: Rules
+    expires_at: float
+
+
+class PoliteRobotsMiddleware(RobotsTxtMiddleware):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._agent = self._robotstxt_useragent or self._default_useragent.partition("/")[0]
+        self._delay = crawler.settings.getfloat("DOWNLOAD_DELAY")
+        self._hosts: OrderedDict[str, dict[str, _Entry]] = OrderedDict()
+        self._fetching: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def process_request(self, request: Request, spider: Spider | None = None) -> None:
+        trip: Trip | None = request.meta.get(TRIP)
+        if trip is None:
+            return await super().process_request(request)
+        if request.meta.get("dont_obey_robotstxt"):
+            return None
+        lead = trip.lease.lead
+        origins, origin = self._origins_of(lead.host), origin_of(lead.url)
+        just_fetched = not _current(origins.get(origin))
+        if just_fetched:
+            lock = self._fetching.setdefault(origin, asyncio.Lock())
+            async with lock:
+                if not _current(origins.get(origin)):
+                    origins[origin] = _Entry(await self._fetch(origin, trip), time.monotonic() + ROBOTS_LIFETIME)
+                    trip.sitemaps = origins[origin].rules.sitemaps
+        trip.crawl_delay = max(entry.rules.delay for entry in origins.values())
+        if just_fetched and (self._delay or trip.crawl_delay):
+            raise Stopped(Outcome.POSTPONED)  # The frontier waits out the gap, and no download slot is held for it.
+        if not origins[origin].rules.allows(lead.url):
+            self._stats.inc_value("robotstxt/forbidden")
+            raise Stopped(Outcome.REFUSED, ROBOTS_REFUSAL)
+        return None
+
+    def _origins_of(self, host: str) -> dict[str, _Entry]:
+        origins = self._hosts.setdefault(host, {})
+        self._hosts.move_to_end(host)
+        if len(self._hosts) > _MAX_HOSTS:
+            self._hosts.popitem(last=False)
+        return origins
+
+    async def _fetch(self, origin: str, trip: Trip) -> Rules:
+        url: str | None = f"{origin}/robots.txt"
+        lease = trip.lease
+        for hop in range(_MAX_HOPS + 1):
+            assert url
+            errand = Trip(lease, robots=True)
+            reply = await self._download(url, errand, first=not hop)
+            if not hop:
+                trip.zone = errand.zone
+                lease = lease._replace(lead=lease.lead._replace(reach=errand.zone))
+            self._stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
+            if reply.status == 429 or reply.status >= 500:
+                raise Stopped(Outcome.HOST_CLOSED, f"robots.txt gave HTTP {reply.status}", reply._replace(body=b""))
+            if 200 <= reply.status < 300:
+                return Rules(url, reply.body, self._agent)
+            url = normalise(reply.header("location"), url) if reply.status < 400 and reply.header("location") else None
+            if url is None:
+                break
+        return Rules(origin + "/", b"", self._agent)
+
+    async def _download(self, url: str, errand: Trip, first: bool) -> Reply:
+        meta = {TRIP: errand, "dont_obey_robotstxt": True}
+        self._stats.inc_value("robotstxt/request_count")
+        try:
+            request = Request(url, NO_CALLBACK, headers={"Accept": "text/plain,*/*"}, meta=meta)
+            return reply_of(await self.crawler.engine.download_async(request))
+        except Stopped as stop:
+            if first:
+                raise
+            raise Stopped(Outcome.HOST_CLOSED, f"robots.txt redirects to a {stop.detail}") from stop
+        except Exception as error:
+            raise Stopped(Outcome.HOST_CLOSED, cause_of(error)) from error
+
+
+def _current(entry: _Entry | None) -> bool:
+    return entry is not None and time.monotonic() < entry.expires_at

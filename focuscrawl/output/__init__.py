@@ -1,0 +1,1 @@
+"""What users take away: items, exports, explanations and reports."""

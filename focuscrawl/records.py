@@ -1,0 +1,215 @@
+"""The values that pass between layers. They are named tuples because they cross processes by the million."""
+
+from __future__ import annotations
+
+from enum import IntEnum, IntFlag, StrEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[Any]
+    Ints = NDArray[Any]
+else:  # Commands that never compute should not pay for importing NumPy.
+    Floats = Ints = Any
+
+
+class Zone(IntFlag):
+    """Kinds of network address. Public addresses need no flag."""
+
+    PUBLIC = 0
+    LOOPBACK = 1
+    PRIVATE = 2
+    LINK_LOCAL = 4
+    ANY = 7
+
+
+class Tier(IntEnum):
+    """Added to a score between 0 and 1, so that a higher tier always goes first."""
+
+    LINK = 0
+    SEED = 2
+    EXAMPLE = 4
+    FOLLOW_UP = 6
+    SPARE = 10  # This tier and those above it belong to a refresh.
+    REVISIT = 12
+    FRESH = 14
+
+
+class Errand(StrEnum):
+    """Why a URL is fetched."""
+
+    VISIT = "visit"
+    SITEMAP = "sitemap"
+    RENDER = "render"
+    REVISIT = "revisit"
+
+
+class Outcome(StrEnum):
+    PAGE = "page"
+    DUPLICATE = "duplicate"
+    REDIRECT = "redirect"
+    SITEMAP = "sitemap"
+    UNCHANGED = "unchanged"
+    UNWANTED = "unwanted file"
+    SOFT_404 = "soft 404"
+    HTTP_ERROR = "http error"
+    NETWORK_ERROR = "network error"
+    TOO_LARGE = "too large"
+    UNREADABLE = "unreadable"
+    NOT_RENDERED = "not rendered"
+    # The request was never sent, so these cost no budget.
+    REFUSED = "refused"
+    POSTPONED = "postponed"
+    HOST_CLOSED = "host closed"
+
+    @property
+    def sent(self) -> bool:
+        return self not in (Outcome.REFUSED, Outcome.POSTPONED, Outcome.HOST_CLOSED)
+
+
+class Link(NamedTuple):
+    url: str
+    anchor: str = ""
+    context: str = ""
+    place: str = ""  # The link's tag and its ancestors, innermost first.
+    hint: str = ""  # The kind of file that the markup promises.
+    menu: bool = False
+    nofollow: bool = False
+
+
+class Document(NamedTuple):
+    """What a response or a local file says."""
+
+    url: str
+    kind: str = "html"
+    media_type: str = "text/html"
+    title: str = ""
+    text: str = ""
+    language: str = ""
+    links: tuple[Link, ...] = ()
+    canonical: str = ""
+    forward: str = ""  # The target of an immediate meta refresh.
+    noindex: bool = False
+    script_shell: bool = False
+    judged_by: str = "text"
+
+
+class Clue(NamedTuple):
+    """A link with its words reduced to terms."""
+
+    id: int
+    host: str
+    link: Link
+    anchor_terms: str = ""
+    context_terms: str = ""
+    url_terms: str = ""
+
+
+class Mentions(NamedTuple):
+    """How strongly a page uses the topic's own words."""
+
+    body: float
+    title: float
+    opening: float
+    url: float
+    avoided: float
+    length: float
+
+
+class Bag(NamedTuple):
+    """A text's TF-IDF vector over hashed terms, at unit length."""
+
+    ids: Ints
+    weights: Floats
+    mentions: Mentions
+
+
+class Sketch(NamedTuple):
+    """Fingerprints of a text."""
+
+    digest: str
+    minhash: bytes
+    shingles: bytes  # A sample with the digits masked, for telling new text from a template.
+
+
+class Page(NamedTuple):
+    """A document, analysed and ready to be judged."""
+
+    document: Document
+    bag: Bag
+    clues: tuple[Clue, ...]
+    sketch: Sketch
+
+
+class Lead(NamedTuple):
+    """A known URL and all that its in-links say about it."""
+
+    id: int
+    url: str
+    host: str
+    depth: int = 0
+    parent: int = 0
+    anchor: str = ""
+    anchor_terms: str = ""
+    context_terms: str = ""
+    url_terms: str = ""
+    place: str = ""
+    hint: str = ""
+    inlinks: int = 0
+    menu_links: int = 0
+    nofollow_links: int = 0
+    relevance: float = 0.0  # Sum of the linking pages' scores when they were fetched.
+    sources: bytes = b""  # Some of those pages, packed by focus.evidence.
+    barren: int = 0  # Fewest off-topic pages in a row on any path here.
+    first_seen: float = 0.0
+    last_seen: float = 0.0
+    reach: int = 0  # The Zone flags that this URL may resolve to.
+    redirects: int = 0
+    tier: int = Tier.LINK.value
+    errand: str = Errand.VISIT.value
+
+
+class Lease(NamedTuple):
+    """Permission to fetch one URL now."""
+
+    lead: Lead
+    score: float = 0.0
+    token: int = 0
+    attempts: int = 0
+    etag: str = ""
+    modified: str = ""
+
+
+class Reply(NamedTuple):
+    """What the network gave for a lease."""
+
+    status: int = 0
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+
+class Result(NamedTuple):
+    """How a lease ended."""
+
+    lease: Lease
+    outcome: Outcome
+    detail: str = ""
+    reply: Reply = Reply()  # Its body is compressed for the store.
+    page: Page | None = None
+    packed_text: bytes = b""
+    clues: tuple[Clue, ...] = ()  # A redirect's target or a sitemap's entries.
+    kind: str = ""
+    checksum: str = ""
+    size: int = 0
+    modified_hints: tuple[tuple[int, float], ...] = ()
+    zone: int = 0
+    seconds: float = 0.0
+    crawl_delay: float | None = None
+    retry_after: float = 0.0
+    sitemaps: tuple[str, ...] = ()
+    transient: bool = False  # The failure says more about the host than about the URL, so a retry may work.

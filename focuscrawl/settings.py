@@ -1,0 +1,75 @@
+"""The project's Scrapy settings. docs/reference.md explains the FOCUS_ ones."""
+
+from focuscrawl import __version__
+
+BOT_NAME = "focuscrawl"
+SPIDER_MODULES = ["focuscrawl.spiders"]
+COMMANDS_MODULE = "focuscrawl.commands"
+SCHEDULER = "focuscrawl.scheduler.FrontierScheduler"
+
+FOCUS_CONTACT = ""
+FOCUS_MAX_BARREN = 6
+FOCUS_MAX_PER_HOST = 0
+FOCUS_PATIENCE = 0.5
+FOCUS_LEARNING_SHARE = 0.2
+FOCUS_OBEY_NOFOLLOW = False
+FOCUS_SITEMAPS = True
+FOCUS_STOP_WHEN_DRY = 0
+FOCUS_MAX_FILE_SIZE = 50 * 2**20
+FOCUS_PARSE_TIMEOUT = 15.0
+FOCUS_KEEP_VERSIONS = 3
+FOCUS_SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
+FOCUS_WORDNET = ""
+FOCUS_SEARCH = "wikipedia"
+FOCUS_SEARCH_URL = ""
+FOCUS_CHROMIUM = ""
+SPLASH_URL = "http://127.0.0.1:8050"
+
+USER_AGENT = f"focuscrawl/{__version__} (focused crawler; obeys robots.txt)"
+ROBOTSTXT_OBEY = True
+ROBOTSTXT_USER_AGENT = "focuscrawl"
+DOWNLOAD_DELAY = 1.0
+DOWNLOAD_DELAY_JITTER = 0  # Scrapy's jitter would halve some gaps.
+CONCURRENT_REQUESTS = 16
+CONCURRENT_REQUESTS_PER_DOMAIN = 1
+DOWNLOAD_TIMEOUT = 20
+DNS_TIMEOUT = 10
+DOWNLOAD_MAXSIZE = 10 * 2**20
+DOWNLOAD_WARNSIZE = 0
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+COOKIES_ENABLED = False
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+REACTOR_THREADPOOL_MAXSIZE = 20
+
+DOWNLOAD_HANDLERS = {
+    "http": "focuscrawl.middlewares.handler.CountedHandler",
+    "https": "focuscrawl.middlewares.handler.CountedHandler",
+    **dict.fromkeys(("data", "file", "ftp", "s3")),
+}
+DOWNLOADER_MIDDLEWARES = {
+    "focuscrawl.middlewares.robots.PoliteRobotsMiddleware": 100,
+    "focuscrawl.middlewares.sniffing.SniffingMiddleware": 595,
+    "focuscrawl.middlewares.addresses.AddressMiddleware": 760,
+    # Redirects and retries go back through the frontier, where they are checked, spaced and counted.
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+}
+SPIDER_MIDDLEWARES = {
+    "focuscrawl.middlewares.priority.PriorityMiddleware": 950,
+    # These act on requests that a spider yields, and ours yield none.
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+}
+CONCURRENT_ITEMS = 1  # Scrapy starts this many tasks for every response.
+
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"csv": "focuscrawl.feeds.SafeCsvExporter"}
+FEED_STORAGES = {"": "focuscrawl.feeds.CarefulFileStorage", "file": "focuscrawl.feeds.CarefulFileStorage"}
+LOG_LEVEL = "WARNING"

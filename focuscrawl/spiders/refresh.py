@@ -1,0 +1,7 @@
+from focuscrawl.spiders.base import FocusSpider
+
+
+class RefreshSpider(FocusSpider):
+    """Revisit a stored crawl, and give what is new, changed or gone."""
+
+    name = "refresh"

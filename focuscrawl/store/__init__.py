@@ -1,0 +1,104 @@
+"""The record of a crawl, on SQLite or PostgreSQL."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from focuscrawl.errors import FocusError, missing_extra
+from focuscrawl.store import schema
+from focuscrawl.store.database import Database
+from focuscrawl.store.history import History
+from focuscrawl.store.leads import Leads
+from focuscrawl.store.pages import Pages
+from focuscrawl.store.revisits import Revisits
+from focuscrawl.store.sqlite import Sqlite
+from focuscrawl.topic import slug_of
+
+
+class Store:
+    def __init__(self, topic: str, state: str | None = None) -> None:
+        self.topic, self.slug = topic, slug_of(topic)
+        self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
+        self.leads, self.pages = Leads(self.db), Pages(self.db)
+        self.history, self.revisits = History(self.db), Revisits(self.db)
+
+    @classmethod
+    def existing(cls, topic: str, state: str | None = None) -> Self:
+        store = cls(topic, state)
+        if not store.exists():
+            store.close()
+            raise FocusError(f"no crawl of {topic!r} is stored in {store.db.location}; crawl first, or name its state")
+        return store
+
+    def exists(self) -> bool:
+        """Whether this topic's crawl is stored here. An older format is migrated; anything else is refused."""
+        if not self.db.has_tables():
+            return False
+        found = self.get("format")
+        if not isinstance(found, int) or found > schema.STATE_FORMAT:
+            raise FocusError(
+                f"{self.db.location} has state format {found}, but this release reads up to {schema.STATE_FORMAT}; "
+                "upgrade focuscrawl"
+            )
+        if slug_of(self.get("topic", "")) != self.slug:
+            raise FocusError(f"{self.db.location} holds the topic {self.get('topic')!r}, not {self.topic!r}")
+        if found < schema.STATE_FORMAT:
+            self.db.transact(self._migrate)
+        return True
+
+    def create(self) -> None:
+        def create_once() -> None:
+            self.db.lock_schema()
+            if not self.db.has_tables():
+                for name, columns in schema.TABLES.items():
+                    self.db.run(f"CREATE TABLE {name} ({columns})")
+                for index in schema.INDEXES:
+                    self.db.run(f"CREATE INDEX {index}")
+                self.put("format", schema.STATE_FORMAT)
+                self.put("topic", self.topic)
+
+        self.db.transact(create_once)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        text = self.db.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if text is None else json.loads(text)
+
+    def put(self, key: str, value: object) -> None:
+        self.db.run(
+            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+            key,
+            json.dumps(value),
+        )
+
+    def files_location(self) -> str:
+        """Where saved files go: FILES_STORE if a crawl was given one, else a folder beside the state."""
+        folder = self.db.folder if isinstance(self.db, Sqlite) else Path("crawls", self.slug)
+        return str(self.get("files_store") or folder / "files")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _migrate(self) -> None:
+        self.db.lock_schema()
+        for version in range(self.get("format"), schema.STATE_FORMAT):
+            for statement in schema.MIGRATIONS[version]:
+                self.db.run(statement)
+        self.put("format", schema.STATE_FORMAT)
+
+
+def _database(state: str, slug: str) -> Database:
+    if state.startswith(("postgresql://", "postgres://")):
+        try:
+            from focuscrawl.store.postgres import Postgres
+        except ImportError as error:
+            raise missing_extra("a postgresql:// state", "postgres") from error
+        return Postgres(state, slug)
+    if "://" in state:
+        raise FocusError(f"state must be a folder or a postgresql:// URL, not a {state.partition('://')[0]}:// URL")
+    return Sqlite(Path(state).expanduser())

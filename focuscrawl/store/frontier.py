@@ -1,0 +1,233 @@
+"""Lease the best URL of a ready host, and keep each host's pace across all workers.
+
+A worker owns a host only while it has requests open to it. Each change of owner raises the host's token, and a
+result that carries an older token is dropped.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from focuscrawl.records import Errand, Lead, Lease, Outcome, Result
+from focuscrawl.store.database import Database
+from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, RANK, Leads, lead_in
+
+LEASE_SECONDS = 30.0
+SLOW_REPLY = 2.0
+MAX_PAUSE = 7 * 86400.0
+
+_MAX_BACKOFF = 3600.0
+_MAX_STEPS = 2000  # Bounds one call when a long run of queued URLs is refused.
+_PROMPT = 1.0  # A host that takes longer than this to answer is not waited for.
+
+
+@dataclass(frozen=True)
+class Pace:
+    delay: float = 1.0
+    per_host: int = 1
+    max_per_host: int = 0
+    patience: float = 0.0  # A URL waits while a briefly busy host has one that is 1 / patience times as good.
+    spread: bool = False
+    floor: float = 0.0  # URLs of lower priority are not this run's business.
+
+
+class Outlook(NamedTuple):
+    """What is left when nothing can be leased now."""
+
+    wait: float | None  # Until a host is ready; None if no host has work.
+    others_busy: bool
+
+
+class Frontier:
+    def __init__(self, db: Database, owner: int, pace: Pace) -> None:
+        self._db, self._owner, self._pace = db, owner, pace
+        self._leads = Leads(db)
+        self._open = f"rank IS NOT NULL AND rank >= {float(pace.floor)}"
+        if pace.max_per_host:
+            self._open += f" AND fetched + busy < {int(pace.max_per_host)}"
+
+    def lease(self, count: int, refusal: Callable[[Lead], str] = lambda _: "") -> list[Lease]:
+        leases: list[Lease] = []
+        now = self._db.now()
+        for _ in range(_MAX_STEPS):
+            host = self._ready_host(now) if len(leases) < count else None
+            if host is None or host[2] < self._bar(now, host[0]):
+                break
+            if lease := self._lease_from(host[0], host[1], now, refusal):
+                leases.append(lease)
+        return leases
+
+    def holds(self, lease: Lease) -> bool:
+        return bool(
+            self._db.value(
+                """SELECT count(*) FROM hosts, urls WHERE hosts.host = ? AND token = ? AND owner = ? AND busy > 0
+                AND urls.id = ? AND state = 'leased'""",
+                *(lease.lead.host, lease.token, self._owner, lease.lead.id),
+            )
+        )
+
+    def release(self, result: Result) -> None:
+        """End a lease, and set when its host may next be asked."""
+        host, now = result.lease.lead.host, self._db.now()
+        row = self._db.row(
+            """SELECT ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched FROM hosts
+            WHERE host = ? AND token = ? AND busy > 0 {for_update}""",
+            *(host, result.lease.token),
+        )
+        if row is None:
+            return
+        ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched = row
+        if result.crawl_delay is not None:
+            crawl_delay = min(result.crawl_delay, MAX_PAUSE)
+        if result.outcome != Outcome.REFUSED:
+            seconds = result.seconds
+            # Counted from the reply, so that no delay in between can shorten the gap that the server sees.
+            gap = max(self._pace.delay, crawl_delay, min(seconds, 30) if seconds > SLOW_REPLY else 0)
+            ready_at = max(ready_at, now + max(gap, min(result.retry_after, MAX_PAUSE)))
+            if backoff := _backoff(result, failures, gap):
+                if now >= closed_until:  # Requests that were open together fail as one.
+                    failures, closed_until = failures + 1, now + backoff
+                trouble = result.detail
+            elif result.outcome.sent:
+                failures, trouble = 0, ""
+        fetched += result.outcome.sent
+        discount = 1 / (1 + 0.25 * math.log1p(fetched / 10)) if self._pace.spread else 1.0
+        self._db.run(
+            """UPDATE hosts SET busy = busy - 1, ready_at = ?, closed_until = ?, crawl_delay = ?, seconds = ?,
+            failures = ?, trouble = ?, fetched = ?, discount = ?, rank = CASE WHEN best > 1 THEN best ELSE best * ? END
+            WHERE host = ?""",
+            *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched, discount, discount, host),
+        )
+
+    def outlook(self) -> Outlook:
+        now = self._db.now()
+        ready = "{greatest}(ready_at, closed_until)"
+        soonest = self._db.value(f"SELECT min({ready}) FROM hosts WHERE {self._open} AND busy = 0")
+        others = self._db.value("SELECT count(*) FROM hosts WHERE busy > 0 AND owner != ?", self._owner)
+        return Outlook(None if soonest is None else max(0.0, soonest - now), bool(others))
+
+    def waiting_hosts(self) -> list[tuple[str, str]]:
+        """Hosts that have queued URLs but may not be asked now, and why."""
+        rows = self._db.rows(
+            f"""SELECT host, trouble FROM hosts WHERE {self._open} AND {{greatest}}(ready_at, closed_until) > ?
+            AND (trouble != '' OR crawl_delay > 30) ORDER BY rank DESC""",
+            self._db.now(),
+        )
+        return [(host, trouble or "long Crawl-delay") for host, trouble in rows]
+
+    def renew(self) -> None:
+        expiry = self._db.now() + LEASE_SECONDS
+        self._db.run("UPDATE hosts SET expires_at = ? WHERE busy > 0 AND owner = ?", expiry, self._owner)
+
+    def reclaim_expired(self) -> None:
+        """Take back what dead workers had in hand. Where only one crawl can run, any lease found is a dead one's."""
+        deadline = self._db.now() if self._db.shared else math.inf
+        self._reclaim("owner != ? AND expires_at < ?", self._owner, deadline)
+
+    def reclaim_own(self, in_hand: Sequence[Lease] = ()) -> None:
+        """Give back this worker's hosts, except those with a lease still in hand."""
+        kept = self._db.among(lease.lead.host for lease in in_hand)
+        self._reclaim("owner = ? AND NOT host {among}", self._owner, kept)
+
+    def reopen(self) -> None:
+        """A new run tries failing hosts again. A delay or a Retry-After that a site asked for still holds."""
+        self._db.run("UPDATE hosts SET closed_until = 0, failures = 0 WHERE failures > 0 AND busy = 0")
+
+    def resurvey(self) -> None:
+        """Recompute every host's best priority, which a crash or a race between workers can leave too low."""
+        self._leads.advertise(
+            self._db.rows(
+                # Steps from host to host along the index, without reading each queued URL.
+                """WITH RECURSIVE walk (host) AS (
+                    SELECT min(host) FROM urls WHERE state = 'queued' UNION ALL
+                    SELECT (SELECT min(host) FROM urls WHERE state = 'queued' AND host > walk.host)
+                    FROM walk WHERE host IS NOT NULL)
+                SELECT host, (SELECT max(priority) FROM urls WHERE state = 'queued' AND urls.host = walk.host)
+                FROM walk WHERE host IS NOT NULL"""
+            )
+        )
+
+    def _ready_host(self, now: float) -> tuple[str, float, float] | None:
+        per_host = self._pace.per_host if not self._pace.delay else 1
+        row = self._db.row(
+            f"""SELECT host, best, rank FROM hosts WHERE {self._open} AND ready_at <= ? AND closed_until <= ?
+            AND (busy = 0 OR (owner = ? AND busy < ? AND crawl_delay = 0 AND failures = 0 AND fetched > 0))
+            ORDER BY rank DESC LIMIT 1 {{skip_locked}}""",
+            *(now, now, self._owner, per_host),
+        )
+        return (row[0], row[1], row[2]) if row else None
+
+    def _bar(self, now: float, host: str) -> float:
+        """The least rank worth a request now, given what a prompt host will offer in a moment."""
+        if not self._pace.patience:
+            return 0.0
+        soon = now + self._pace.delay + 0.01
+        best = self._db.value(
+            f"""SELECT rank FROM hosts WHERE {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
+            AND seconds < ? AND crawl_delay <= ? AND (busy = 0 OR leased_at > ?) ORDER BY rank DESC LIMIT 1""",
+            *(host, soon, now, _PROMPT, self._pace.delay, now - _PROMPT),
+        )
+        return self._pace.patience * min(best or 0.0, 1.0)
+
+    def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[Lead], str]) -> Lease | None:
+        rows = self._db.rows(
+            f"""SELECT {LEAD_COLUMNS}, priority, attempts FROM urls WHERE host = ? AND state = 'queued'
+            ORDER BY priority DESC LIMIT 2""",
+            host,
+        )
+        priorities = [*(row[LEAD_WIDTH] for row in rows), None, None]
+        if not rows or rows[0][LEAD_WIDTH] < promised:
+            self._set_best(host, priorities[0])
+            return None
+        lead, priority, attempts = lead_in(rows[0]), *rows[0][LEAD_WIDTH:]
+        # A worker that holds this URL's row may be waiting for the host's, so never wait for it here.
+        if not self._db.row("SELECT 1 FROM urls WHERE id = ? AND state = 'queued' {skip_locked}", lead.id):
+            return None
+        self._set_best(host, priorities[1])
+        if reason := refusal(lead):
+            self._leads.park(lead.id, reason)
+            return None
+        self._db.run("UPDATE urls SET state = 'leased' WHERE id = ?", lead.id)
+        token = self._db.value(
+            """UPDATE hosts SET token = token + CASE WHEN busy = 0 THEN 1 ELSE 0 END, busy = busy + 1, owner = ?,
+            leased_at = ?, expires_at = ? WHERE host = ? RETURNING token""",
+            *(self._owner, now, now + LEASE_SECONDS, host),
+        )
+        revisit = lead.errand == Errand.REVISIT
+        validators = (
+            self._db.row("SELECT etag, modified FROM pages WHERE id = ? AND gone = 0", lead.id) if revisit else None
+        )
+        return Lease(lead, priority - lead.tier, token, attempts, *(validators or ()))
+
+    def _set_best(self, host: str, best: float | None) -> None:
+        rank = RANK.format("CAST(? AS DOUBLE PRECISION)")
+        self._db.run(f"UPDATE hosts SET best = ?, rank = {rank} WHERE host = ?", best, best, best, best, host)
+
+    def _reclaim(self, condition: str, *values: object) -> None:
+        def take_back() -> None:
+            hosts = self._db.column(f"SELECT host FROM hosts WHERE busy > 0 AND {condition} {{skip_locked}}", *values)
+            if not hosts:
+                return
+            self._db.run(
+                """UPDATE hosts SET busy = 0, token = token + 1,
+                ready_at = {greatest}(ready_at, ? + {greatest}(crawl_delay, ?)) WHERE host {among}""",
+                *(self._db.now(), float(self._pace.delay), self._db.among(hosts)),
+            )
+            statement = (
+                "UPDATE urls SET state = 'queued' WHERE state = 'leased' AND host {among} RETURNING host, priority"
+            )
+            self._leads.advertise(self._db.rows(statement, self._db.among(hosts)))
+
+        self._db.transact(take_back)
+
+
+def _backoff(result: Result, failures: int, gap: float) -> float:
+    """How long to leave a failing host alone; 0 if it is not failing."""
+    failures = min(failures, 12)
+    if result.outcome == Outcome.HOST_CLOSED:
+        growth = 5 if result.reply.status else 150  # A host that gives no answer twice is probably gone.
+        return float(min(max(gap, 2) * growth**failures, _MAX_BACKOFF))
+    if result.transient:
+        return float(min(max(2 * gap, 0.5) * 2**failures, _MAX_BACKOFF))
+    return 0.0

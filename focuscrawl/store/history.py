@@ -1,0 +1,105 @@
+"""What happened: runs, every fetch's outcome, and what each URL pattern has yielded."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from focuscrawl.records import Lead, Result
+from focuscrawl.store.database import Database
+from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
+
+
+class Fetch(NamedTuple):
+    at: float
+    status: int
+    outcome: str
+    detail: str
+    link_score: float
+
+
+class Run(NamedTuple):
+    number: int
+    spider: str
+    started_at: float
+    seen_at: float
+    budget: int
+    ending: str  # Empty while it runs, and after a crash.
+
+
+class History:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def begin_run(self, spider: str, budget: int) -> int:
+        now = self._db.now()
+        statement = "INSERT INTO runs (spider, started_at, seen_at, budget) VALUES (?, ?, ?, ?) RETURNING number"
+        return int(self._db.value(statement, spider, now, now, budget))
+
+    def touch_run(self, number: int, ending: str = "") -> None:
+        self._db.run("UPDATE runs SET seen_at = ?, ending = ? WHERE number = ?", self._db.now(), ending, number)
+
+    def latest_runs(self, limit: int) -> list[Run]:
+        rows = self._db.rows(f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY number DESC LIMIT ?", limit)
+        return [Run(*row) for row in rows]
+
+    def record(self, run: int, result: Result) -> int:
+        return int(
+            self._db.value(
+                """INSERT INTO fetches (run, id, at, status, outcome, detail, kind, link_score)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq""",
+                *(run, result.lease.lead.id, self._db.now(), result.reply.status, result.outcome.value),
+                *(result.detail, result.kind, result.lease.score),
+            )
+        )
+
+    def last_seq(self) -> int:
+        return int(self._db.value("SELECT max(seq) FROM fetches") or 0)
+
+    def fetches_of(self, identity: int) -> list[Fetch]:
+        rows = self._db.rows(f"SELECT {', '.join(Fetch._fields)} FROM fetches WHERE id = ? ORDER BY seq", identity)
+        return [Fetch(*row) for row in rows]
+
+    def latest(self, limit: int) -> list[tuple[Lead, str, str]]:
+        """The lead, outcome and kind of file of the latest fetches, oldest first."""
+        rows = self._db.rows(
+            f"SELECT {LEAD_COLUMNS}, outcome, kind FROM fetches JOIN urls ON urls.id = fetches.id WHERE seq > ? ORDER BY seq",
+            self.last_seq() - limit,
+        )
+        return [(lead_in(row), row[LEAD_WIDTH], row[LEAD_WIDTH + 1]) for row in rows]
+
+    def finds(self, run: int, after_seq: int = 0) -> int:
+        """How many of a run's fetches gave a new page of the collection."""
+        return int(
+            self._db.value(
+                """SELECT count(*) FROM pages JOIN fetches ON fetches.seq = pages.seq
+                WHERE pages.seq > ? AND run = ? AND on_topic = 1 AND exportable = 1""",
+                *(after_seq, run),
+            )
+        )
+
+    def fetches_after(self, run: int, seq: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM fetches WHERE seq > ? AND run = ?", seq, run))
+
+    def fetches_since_find(self, run: int, after_seq: int) -> int:
+        statement = "SELECT seq FROM pages WHERE seq > ? AND on_topic = 1 AND exportable = 1 ORDER BY seq DESC LIMIT 1"
+        return self.fetches_after(run, self._db.value(statement, after_seq) or after_seq)
+
+    def count_yields(self, yields: Sequence[tuple[str, bool]]) -> list[tuple[str, int, float]]:
+        """Add whether fetches gave new text. Returns each stale pattern's count of fresh pages and its stale run."""
+        stale = []
+        for pattern, fresh in sorted(yields, key=lambda entry: entry[0]):
+            counts = self._db.row(
+                """INSERT INTO patterns (pattern, fresh, stale) VALUES (?, ?, ?) ON CONFLICT (pattern) DO UPDATE
+                SET fresh = patterns.fresh + excluded.fresh,
+                stale = CASE WHEN excluded.fresh = 1 THEN patterns.stale * 0.7 ELSE patterns.stale + 1 END
+                RETURNING fresh, stale""",
+                *(pattern, int(fresh), float(not fresh)),
+            )
+            if counts and not fresh:
+                stale.append((pattern, counts[0], counts[1]))
+        return stale
+
+    def cut(self, pattern: str) -> None:
+        self._db.run("UPDATE patterns SET cut = 1 WHERE pattern = ?", pattern)
+
+    def cut_patterns(self) -> list[str]:
+        return self._db.column("SELECT pattern FROM patterns WHERE cut = 1")

@@ -1,0 +1,100 @@
+"""What revisits have seen of each page, and the changes that no feed has been given yet."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from focuscrawl.records import Reply
+from focuscrawl.store.database import Database
+
+_CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
+_KEPT_CHECKS = 64
+_BATCH = 5000
+
+
+class Watched(NamedTuple):
+    id: int
+    score: float
+    collected: int
+    gone: int
+    checked_at: float
+    tried_at: float
+    modified: str
+    modified_hint: float
+    history: bytes | None
+    depth: int
+
+
+def checks_in(history: bytes | None) -> list[tuple[float, bool]]:
+    return [(abs(seconds), seconds < 0) for (seconds,) in _CHECK.iter_unpack(history or b"")]
+
+
+class Revisits:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def watched(self) -> Iterator[Watched]:
+        seq = -1
+        while rows := self._db.rows(
+            f"""SELECT pages.id, score, on_topic * exportable, gone, checked_at, tried_at, modified, modified_hint,
+            history, depth, seq FROM pages JOIN urls ON urls.id = pages.id
+            WHERE seq > ? ORDER BY seq LIMIT {_BATCH}""",
+            seq,
+        ):
+            yield from (Watched(*row[:-1]) for row in rows)
+            seq = rows[-1][-1]
+
+    def hubs(self) -> dict[int, int]:
+        """How many collected pages were found through each page."""
+        return dict(
+            self._db.rows(
+                """SELECT parent, count(*) FROM pages JOIN urls ON urls.id = pages.id
+                WHERE on_topic = 1 AND exportable = 1 GROUP BY parent"""
+            )
+        )
+
+    def sitemaps(self, limit: int) -> list[int]:
+        """The sitemaps and feeds that were read longest ago."""
+        return self._db.column(
+            "SELECT id FROM fetches WHERE outcome = 'sitemap' GROUP BY id ORDER BY max(seq) LIMIT ?", limit
+        )
+
+    def record_check(self, identity: int, changed: bool, reply: Reply) -> None:
+        row = self._db.row("SELECT checked_at, history, etag, modified FROM pages WHERE id = ?", identity)
+        if row is None:
+            return
+        checked_at, history, etag, modified = row
+        now = self._db.now()
+        seconds = max(now - checked_at, 1e-3)
+        history = ((history or b"") + _CHECK.pack(-seconds if changed else seconds))[-_KEPT_CHECKS * _CHECK.size :]
+        self._db.run(
+            "UPDATE pages SET checked_at = ?, history = ?, etag = ?, modified = ? WHERE id = ?",
+            *(now, history, reply.header("etag") or etag, reply.header("last-modified") or modified, identity),
+        )
+
+    def postpone(self, identity: int) -> None:
+        """A page that could not be checked goes to the back, or it would lead every refresh."""
+        self._db.run("UPDATE pages SET tried_at = ? WHERE id = ?", self._db.now(), identity)
+
+    def hint(self, hints: Sequence[tuple[int, float]]) -> None:
+        self._db.run_many("UPDATE pages SET modified_hint = ? WHERE id = ?", [(at, i) for i, at in sorted(hints)])
+
+    def mark_gone(self, identity: int) -> None:
+        self._db.run("UPDATE pages SET gone = 1 WHERE id = ?", identity)
+
+    def note_change(self, identity: int, change: str, summary: str = "") -> None:
+        """A page whose arrival has not been reported yet is still new, whatever it has said since."""
+        self._db.run(
+            """INSERT INTO changes VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE
+            SET change = excluded.change, summary = excluded.summary
+            WHERE changes.change != 'new' OR excluded.change = 'gone'""",
+            *(identity, change, summary),
+        )
+
+    def pending_changes(self) -> dict[int, tuple[str, str]]:
+        return {identity: (change, summary) for identity, change, summary in self._db.rows("SELECT * FROM changes")}
+
+    def changes_delivered(self, ids: Sequence[int], run: int) -> None:
+        among = self._db.among(ids)
+        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND on_topic = 1 AND released = 0", run, among)
+        self._db.run("DELETE FROM changes WHERE id {among}", among)

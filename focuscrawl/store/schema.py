@@ -1,0 +1,55 @@
+"""The tables of a stored crawl, the same on both databases. Any change needs a new format and a migration."""
+
+STATE_FORMAT = 1
+
+# Statements that take a crawl from the format in the key to the next one.
+MIGRATIONS: dict[int, tuple[str, ...]] = {}
+
+_REAL = "DOUBLE PRECISION NOT NULL DEFAULT 0"
+_INT = "BIGINT NOT NULL DEFAULT 0"
+_TEXT = "TEXT NOT NULL DEFAULT ''"
+
+TABLES = {
+    "meta": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
+    "runs": f"number {{serial}}, spider {_TEXT}, started_at {_REAL}, seen_at {_REAL}, budget {_INT}, ending {_TEXT}",
+    # `best` is never below the priority of the host's best queued URL; `rank` is `best` after the host's discount.
+    "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, rank DOUBLE PRECISION, fetched {_INT},
+        discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {_REAL}, closed_until {_REAL}, crawl_delay {_REAL},
+        seconds {_REAL}, failures {_INT}, trouble {_TEXT}, busy {_INT}, owner {_INT}, token {_INT}, leased_at {_REAL},
+        expires_at {_REAL}""",
+    # The columns up to `errand` are records.Lead.
+    "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
+        context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
+        nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
+        last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, errand {_TEXT},
+        state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT""",
+    "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
+        kind {_TEXT}, link_score {_REAL}""",
+    # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
+    "pages": f"""id {{id}}, seq {_INT}, kind {_TEXT}, media_type {_TEXT}, title {_TEXT}, language {_TEXT},
+        judged_by {_TEXT}, fetched_at {_REAL}, exportable {_INT}, script_shell {_INT}, checksum {_TEXT}, size {_INT},
+        digest {_TEXT}, etag {_TEXT}, modified {_TEXT}, version {_INT}, score {_REAL}, label BIGINT, example {_INT},
+        on_topic {_INT}, released {_INT}, gone {_INT}, checked_at {_REAL}, tried_at {_REAL}, modified_hint {_REAL},
+        indexed {_INT},
+        history {{blob}}, minhash {{blob}}, outlinks {{blob}}""",
+    "versions": f"""id {_INT}, version {_INT}, fetched_at {_REAL}, status {_INT}, headers {_TEXT}, text {{blob}},
+        body {{blob}}, PRIMARY KEY (id, version)""",
+    "bands": f"band {{id}}, id {_INT}",
+    "patterns": f"pattern TEXT PRIMARY KEY, fresh {_INT}, stale {_REAL}, cut {_INT}",
+    "changes": f"id {{id}}, change {_TEXT}, summary {_TEXT}",
+}
+
+INDEXES = (
+    "queue ON urls (host, priority DESC) WHERE state = 'queued'",
+    "leases ON urls (host) WHERE state = 'leased'",
+    "parked ON urls (reason) WHERE state = 'parked'",
+    "aliases ON urls (alias_of) WHERE alias_of IS NOT NULL",
+    "refreshing ON urls (tier) WHERE tier >= 10",
+    "ranking ON hosts (rank DESC) WHERE rank IS NOT NULL",
+    "busy_hosts ON hosts (owner) WHERE busy > 0",
+    "fetches_of_url ON fetches (id)",
+    "page_order ON pages (seq)",
+    "held ON pages (seq) WHERE on_topic = 1 AND released = 0 AND exportable = 1",
+    "labelled ON pages (seq) WHERE label IS NOT NULL",
+    "cut_patterns ON patterns (cut) WHERE cut = 1",
+)

@@ -1,0 +1,156 @@
+"""A crawl in one SQLite file in the state folder."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import ClassVar
+
+from focuscrawl.errors import FocusError
+from focuscrawl.store.database import Database, Row, T
+
+FILE_NAME = "crawl.sqlite"
+
+_LOCK_WAIT = 2.0  # A killed crawl's helper processes need a moment to let go.
+
+
+class Sqlite(Database):
+    shared = False
+    dialect: ClassVar[dict[str, str]] = {
+        "among": "IN (SELECT value FROM json_each(?))",
+        "skip_locked": "",
+        "for_update": "",
+        "id": "INTEGER PRIMARY KEY",
+        "serial": "INTEGER PRIMARY KEY",
+        "blob": "BLOB",
+        "greatest": "max",
+    }
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / FILE_NAME
+        self.location = str(folder)
+        self._made = [path for path in (folder, *folder.parents) if not path.exists()]
+        self._connection: sqlite3.Connection | None = None
+        self._lock: int | None = None
+        self._aside: Path | None = None
+
+    def rows(self, statement: str, *values: object) -> list[Row]:
+        try:
+            return self._connected().execute(_translate(statement), values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def run_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        try:
+            self._connected().executemany(_translate(statement), rows)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def transact(self, work: Callable[[], T]) -> T:
+        connection = self._connected()
+        if connection.in_transaction:
+            return work()
+        self.run("BEGIN IMMEDIATE")
+        try:
+            result = work()
+            self.run("COMMIT")
+        except BaseException:
+            with suppress(sqlite3.Error):
+                connection.rollback()
+            raise
+        return result
+
+    def among(self, values: Iterable[int] | Iterable[str]) -> object:
+        return json.dumps(list(values))
+
+    def now(self) -> float:
+        return time.time()
+
+    def has_tables(self) -> bool:
+        return self.path.is_file() and bool(self.value("SELECT count(*) FROM sqlite_master WHERE name = 'meta'"))
+
+    def claim(self, exclusive: bool = False) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(self.folder, os.O_RDONLY)
+        except OSError as error:
+            cause = "it is a file" if self.folder.is_file() else error.strerror
+            raise FocusError(f"cannot use {self.folder} as the state folder: {cause}") from error
+        deadline = time.monotonic() + _LOCK_WAIT
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            time.sleep(0.05)
+        raise FocusError(f"another crawl is already running on {self.folder}; wait for it, or use another state")
+
+    def set_aside(self) -> str:
+        self._disconnect()
+        self._aside = self.folder / time.strftime("earlier-%Y%m%d-%H%M%S")
+        while self._aside.exists():
+            self._aside = self._aside.with_name(self._aside.name + "+")
+        self._aside.mkdir()
+        _move_crawl(self.folder, self._aside)
+        return str(self._aside)
+
+    def discard(self) -> None:
+        self._disconnect()
+        for path in self.folder.glob(FILE_NAME + "*"):
+            path.unlink()
+        if self._aside:
+            _move_crawl(self._aside, self.folder)
+        for folder in filter(None, (self._aside, *self._made)):
+            with suppress(OSError):
+                folder.rmdir()
+
+    def close(self) -> None:
+        self._disconnect()
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            try:
+                connection = sqlite3.connect(self.path, isolation_level=None, timeout=60)
+                # With a write-ahead log, NORMAL survives any crash of the program without a flush on each commit.
+                for pragma in (
+                    "journal_mode=WAL",
+                    "synchronous=NORMAL",
+                    "cache_size=-32000",
+                    "wal_autocheckpoint=16000",
+                ):
+                    connection.execute(f"PRAGMA {pragma}")
+            except sqlite3.DatabaseError as error:
+                raise self._explained(error) from error
+            self._connection = connection
+        return self._connection
+
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return FocusError(f"cannot write to {self.path}: the disk is full or failing; free space and run again")
+        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            return FocusError(f"{self.path} is damaged ({error}); restore it, or start over with -a restart=1")
+        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
+            return FocusError(f"cannot use {self.path}: {error}")
+        return error.with_traceback(None)
+
+
+@lru_cache(maxsize=512)
+def _translate(statement: str) -> str:
+    return statement.format_map(Sqlite.dialect)
+
+
+def _move_crawl(source: Path, target: Path) -> None:
+    for path in [*source.glob(FILE_NAME + "*"), *source.glob("files")]:
+        path.rename(target / path.name)

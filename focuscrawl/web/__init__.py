@@ -1,0 +1,1 @@
+"""Facts about URLs and documents. Nothing here knows the topic."""

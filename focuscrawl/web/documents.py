@@ -1,0 +1,139 @@
+"""Read PDF, DOCX, ODT and plain text, and the metadata of files that hold no text."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from focuscrawl.errors import Unreadable
+from focuscrawl.records import Document, Link
+from focuscrawl.web.encoding import decode
+from focuscrawl.web.language import detect_language
+from focuscrawl.web.links import MAX_LINKS, squeeze
+from focuscrawl.web.media import DOCX, ODT
+from focuscrawl.web.urls import normalise
+
+MAX_TEXT_CHARS = 1_000_000
+MAX_PDF_PAGES = 500
+MAX_PART_BYTES = 50 * 2**20
+
+_WRITTEN_URL = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
+
+Contents = tuple[str, str, list[str]]  # Title, text and link targets.
+
+
+def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: str = "") -> Document:
+    """Raises Unreadable for a damaged or encrypted file."""
+    readers = {"application/pdf": _read_pdf, DOCX: _read_docx, ODT: _read_odt}
+    if media_type == "text/plain":
+        title, text, targets = "", decode(body, content_type, markup=False)[0], list[str]()
+    elif media_type in readers:
+        try:
+            title, text, targets = readers[media_type](body)
+        except Unreadable:
+            raise
+        except Exception as error:  # Each parser has errors of its own, and any of them means a damaged file.
+            problem = "encrypted" if "password" in str(error).lower() else "damaged"
+            raise Unreadable(f"{problem} {kind} file") from error
+    else:
+        title, text, targets = *_metadata(body, kind), []
+    text = re.sub(r"\r\n?", "\n", text[:MAX_TEXT_CHARS]).strip()
+    has_text = bool(text) and kind in ("pdf", "doc")
+    return Document(
+        url,
+        kind,
+        media_type,
+        title=squeeze(title or (text.partition("\n")[0][:120] if has_text else ""))[:300],
+        text=text,
+        language=detect_language(text),
+        links=_links(url, text, targets),
+        judged_by="text" if has_text else "context",
+    )
+
+
+def _links(base: str, text: str, targets: list[str]) -> tuple[Link, ...]:
+    written = [(m[0], text[max(0, m.start() - 90) : m.start()]) for m in _WRITTEN_URL.finditer(text)]
+    links: dict[str, Link] = {}
+    for href, context in [*written, *((target, "") for target in targets)][:MAX_LINKS]:
+        if (url := normalise(href, base)) and url != base:
+            links.setdefault(url, Link(url, context=context, place="document"))
+    return tuple(links.values())
+
+
+def _read_pdf(body: bytes) -> Contents:
+    import pypdfium2
+
+    pdf = pypdfium2.PdfDocument(body)
+    try:
+        texts: list[str] = []
+        targets: list[str] = []
+        for number in range(min(len(pdf), MAX_PDF_PAGES)):
+            page = pdf[number]
+            texts.append(page.get_textpage().get_text_bounded())
+            targets.extend(_pdf_link_targets(pdf, page))
+            page.close()
+        return pdf.get_metadata_value("Title"), "\n".join(texts), targets
+    finally:
+        pdf.close()
+
+
+def _pdf_link_targets(pdf: Any, page: Any) -> Iterator[str]:
+    import ctypes
+
+    from pypdfium2 import raw
+
+    position, link, buffer = ctypes.c_int(0), raw.FPDF_LINK(), ctypes.create_string_buffer(2048)
+    while raw.FPDFLink_Enumerate(page, ctypes.byref(position), ctypes.byref(link)):
+        action = raw.FPDFLink_GetAction(link)
+        if action and 1 < raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer)) <= len(buffer):
+            yield buffer.value.decode("utf-8", "replace")
+
+
+def _read_docx(body: bytes) -> Contents:
+    archive = zipfile.ZipFile(io.BytesIO(body))
+    paragraphs = _part(archive, "word/document.xml", required=True).iter("{*}p")
+    text = "\n".join("".join(run.text or " " for run in p.iter("{*}t", "{*}tab", "{*}br")) for p in paragraphs)
+    relations = _part(archive, "word/_rels/document.xml.rels")
+    targets = [r.get("Target", "") for r in relations if r.get("TargetMode") == "External"]
+    return _part(archive, "docProps/core.xml").findtext(".//{*}title") or "", text, targets
+
+
+def _read_odt(body: bytes) -> Contents:
+    archive = zipfile.ZipFile(io.BytesIO(body))
+    content = _part(archive, "content.xml", required=True)
+    for gap in content.iter("{*}s", "{*}tab", "{*}line-break"):
+        gap.text = " "
+    text = "\n".join("".join(p.itertext()) for p in content.iter("{*}p", "{*}h"))
+    targets = [a.get("{http://www.w3.org/1999/xlink}href", "") for a in content.iter("{*}a")]
+    return _part(archive, "meta.xml").findtext(".//{*}title") or "", text, targets
+
+
+def _part(archive: zipfile.ZipFile, name: str, required: bool = False) -> Any:
+    from lxml import etree
+
+    if name not in archive.namelist() and not required:
+        return etree.Element("absent")
+    if archive.getinfo(name).file_size > MAX_PART_BYTES:
+        raise Unreadable(f"document unpacks to over {MAX_PART_BYTES >> 20} MiB")
+    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, no_network=True))
+
+
+def _metadata(body: bytes, kind: str) -> tuple[str, str]:
+    """A title and a description from the file's own tags, where it has any."""
+    if kind in ("audio", "video"):
+        from tinytag import TinyTag
+
+        try:
+            tag = TinyTag.get(file_obj=io.BytesIO(body), duration=False)
+        except Exception:  # Tags are optional: the link's context still describes the file.
+            return "", ""
+        return tag.title or "", "\n".join(filter(None, (tag.artist, tag.album, tag.genre, tag.comment)))
+    # XMP packets, SVG titles and PNG text chunks are plain text inside the file.
+    fields = re.findall(
+        rb"<(?:dc:title|dc:description|title|desc)>(?:\s*<rdf:[^>]*>)*([^<]{1,500})"
+        rb"|tEXt(?:Title|Description|Comment)\x00([ -~]{1,500})(?=[\s\S]{4}\x00\x00)",
+        body[:200_000],
+    )
+    texts = [b"".join(groups).decode("utf-8", "replace").strip() for groups in fields]
+    return (texts[0], "\n".join(texts[1:])) if texts else ("", "")

@@ -1,0 +1,64 @@
+"""Read any response body or local file as a document."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from focuscrawl.errors import Unreadable
+from focuscrawl.records import Document
+from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
+from focuscrawl.web.html import read_html, robots_rules
+from focuscrawl.web.media import KINDS, sniff
+from focuscrawl.web.urls import hide_passwords
+
+MAX_LOCAL_BYTES = 50 * 2**20
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_TYPE_OF_SUFFIX = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".md": "text/plain"}
+
+
+def read_document(
+    url: str,
+    body: bytes,
+    content_type: str = "",
+    robots_tags: Sequence[str] = (),
+    agent: str = "",
+    images: bool = False,
+) -> Document:
+    kind, media_type = sniff(body, content_type)
+    if kind not in KINDS:
+        raise Unreadable(f"cannot read {media_type}")
+    if kind == "html":
+        document = read_html(url, body, content_type, robots_tags, agent, images)
+    else:
+        rules = robots_rules(robots_tags, agent)
+        document = read_file(url, body, kind, media_type, content_type)
+        document = document._replace(noindex="noindex" in rules, links=() if "nofollow" in rules else document.links)
+    return document._replace(
+        media_type=plain(media_type)[:100], title=plain(document.title), text=plain(document.text[:MAX_TEXT_CHARS])
+    )
+
+
+def read_local(path: Path) -> Document:
+    try:
+        if path.stat().st_size > MAX_LOCAL_BYTES:
+            raise Unreadable(f"over {MAX_LOCAL_BYTES >> 20} MiB")
+        body = path.read_bytes()
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from error
+    return read_local_bytes(path.name, body)
+
+
+def read_local_bytes(name: str, body: bytes) -> Document:
+    content_type = _TYPE_OF_SUFFIX.get(Path(name).suffix.lower(), "")
+    if content_type == "text/plain" and body.count(0) > len(body) / 4:
+        content_type += "; utf-16"
+    document = read_document("http://local.invalid/", body, content_type)
+    if not document.text or document.judged_by != "text":
+        raise Unreadable("no text in it")
+    return document._replace(links=())
+
+
+def plain(text: str) -> str:
+    """Text that is safe for a database and a terminal, with no password left in its URLs."""
+    return hide_passwords(_CONTROLS.sub(" ", text))

@@ -1,0 +1,26 @@
+"""One robots.txt, as it applies to one agent."""
+
+import math
+
+from protego import Protego
+
+from focuscrawl.web.urls import normalise
+
+MAX_ROBOTS_BYTES = 512 * 1024
+ROBOTS_LIFETIME = 86400.0
+ROBOTS_REFUSAL = "robots.txt"
+
+
+class Rules:
+    def __init__(self, url: str, body: bytes, agent: str) -> None:
+        if len(body) > MAX_ROBOTS_BYTES:  # Half a rule could allow or forbid the wrong thing.
+            body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
+        wide = body.startswith((b"\xff\xfe", b"\xfe\xff"))
+        self._parser, self._agent = Protego.parse(body.decode("utf-16" if wide else "utf-8-sig", "ignore")), agent
+        self.sitemaps = tuple(filter(None, (normalise(href, url) for href in self._parser.sitemaps)))
+        rate = self._parser.request_rate(agent)
+        gaps = (self._parser.crawl_delay(agent), rate.seconds / rate.requests if rate and rate.requests > 0 else None)
+        self.delay = max((gap for gap in gaps if gap and gap > 0 and not math.isnan(gap)), default=0.0)
+
+    def allows(self, url: str) -> bool:
+        return bool(self._parser.can_fetch(url, self._agent))

@@ -1,0 +1,109 @@
+"""Resolve links as a browser does, and give each page one spelling and one id."""
+
+import re
+from functools import lru_cache
+from hashlib import blake2b
+from urllib.parse import quote, unquote, urlsplit
+
+from ada_url import join_url
+
+MAX_URL_LENGTH = 2000
+
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_HARMLESS = re.compile(r"%(?:2[1789AC]|3A|40|5[BDE]|7C)")
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((?:[ASF]\(\w+\))+\)(?=/)", re.I)
+_NOISE_PARAMETER = re.compile(
+    r"(?:utm_\w+|[dgf]b?clid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok"
+    r"|pk_(?:campaign|kwd|source|medium)|mtm_\w+|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(?:=|$)"
+    # These names also number real things, such as a conference session, so the value must look like a token.
+    r"|(?:sid|sess|sessid|session|session_?id)=(?=[\w-]*\d)\w{8,}[\w-]*$"
+    r"|s=[0-9a-f]{32}$",
+    re.I,
+)
+_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}):[^\s/]{1,200}@")
+_PASSWORD_PARAMETER = re.compile(r"([?&]password=)[^&\s]*")
+
+
+def resolve(href: str, base: str = "http://base.invalid/") -> str | None:
+    """The absolute http(s) URL that a browser would make of a link, or None."""
+    try:
+        url = join_url(base, href)
+    except (ValueError, UnicodeError):
+        return None
+    return url if url.startswith(("http://", "https://")) else None
+
+
+def normalise(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The one spelling that is fetched: no credentials, fragment, tracking parameters or session ids."""
+    if len(href) > 2 * MAX_URL_LENGTH:
+        return None
+    if encoding != "utf-8" and "?" in href and not href.isascii():
+        href = _encode_query(href, encoding)
+    url = resolve(href, base or href)
+    return _tidy(url.partition("#")[0]) if url else None
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """Browsers send a query in the encoding of the page that holds the link."""
+    path, _, query = href.partition("?")
+    if encoding.startswith("utf"):
+        return href
+    return path + "?" + re.sub(r"[^\x00-\x7f]+", lambda m: quote(m[0], encoding=encoding, errors="replace"), query)
+
+
+@lru_cache(maxsize=20_000)
+def _tidy(url: str) -> str | None:
+    scheme, _, rest = url.partition("://")
+    authority, _, rest = rest.partition("/")
+    if "%" in rest:
+        rest = _ESCAPE.sub(_normal_escape, rest)
+    path, _, query = ("/" + rest).partition("?")
+    if ";" in path or "(" in path:
+        path = _PATH_SESSION.sub("", path)
+    if query:
+        query = "&".join(part for part in query.split("&") if part and not _NOISE_PARAMETER.match(part))
+    authority = re.sub(r"\.(?=(:\d+)?$)", "", authority.rpartition("@")[2])
+    url = f"{scheme}://{authority}{path}{'?' if query else ''}{query}"
+    return url if len(url) <= MAX_URL_LENGTH and authority[:1] not in ("", ":", ".") else None
+
+
+def _normal_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if _UNRESERVED.match(character) else escape[0].upper()
+
+
+def url_id(url: str) -> int:
+    """A 63-bit id that every worker computes alike. It ignores parameter order and optional escapes."""
+    path, _, query = url.partition("?")
+    if "&" in query:
+        url = path + "?" + "&".join(sorted(query.split("&"), key=lambda part: part.partition("=")[0]))
+    if "%" in url:
+        url = _HARMLESS.sub(lambda escape: unquote(escape[0]), url)
+    return int.from_bytes(blake2b(url.encode(), digest_size=8).digest()) >> 1
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def path_of(url: str) -> str:
+    """The path and the query."""
+    return url[url.index("/", 8) :]
+
+
+def host_of(url: str) -> str:
+    authority = origin_of(url).partition("://")[2]
+    return authority[: authority.index("]") + 1] if authority[0] == "[" else authority.partition(":")[0]
+
+
+def credentials_of(href: str) -> tuple[str, str] | None:
+    parts = urlsplit(resolve(href) or "")
+    return (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
+
+
+def hide_passwords(text: str) -> str:
+    if "://" not in text:
+        return text
+    text = _PASSWORD.sub(r"\1:***@", text) if "@" in text else text
+    return _PASSWORD_PARAMETER.sub(r"\1***", text) if "password=" in text else text

@@ -1,0 +1,109 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.sites import Site
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def needs(available, what):
+    """Skip without something optional, except in CI, which installs everything."""
+    if not available:
+        if os.environ.get("FOCUSCRAWL_TEST_ALL"):
+            pytest.fail(f"needs {what}")
+        pytest.skip(f"needs {what}")
+
+
+def read_items(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+    items: list
+
+    @property
+    def paths(self):
+        return sorted("/" + item["url"].split("/", 3)[3] for item in self.items)
+
+    def assert_refused(self, *words):
+        """One clear line, a non-zero exit and no traceback."""
+        assert self.code != 0
+        assert len(self.err.strip().splitlines()) == 1, self.err
+        assert all(word in self.err for word in words), self.err
+
+
+class User:
+    """Runs the real commands in an empty folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
+
+    def start(self, *words, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [sys.executable, "-m", "scrapy", *map(str, words)]
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | options)
+
+    def run(self, *words, check=True, feed="items.jsonl", stdin="", **options):
+        process = self.start(*words, **options)
+        try:
+            out, err = process.communicate(stdin, timeout=150)
+        finally:
+            process.kill()
+        assert "Traceback" not in err, err
+        assert not check or process.returncode == 0, err
+        return Ran(process.returncode, out, err, read_items(self.folder / feed))
+
+    def command(self, seeds=None, *words, spider="topic", topic="birds", settings=None, **arguments):
+        """Keywords become -a arguments. There is no delay unless `settings` gives one."""
+        arguments = {"topic": topic, "seeds": seeds.url + "/" if isinstance(seeds, Site) else seeds, **arguments}
+        command = ["crawl", spider, *(words or ("-O", "items.jsonl"))]
+        for flag, pairs in (("-a", arguments), ("-s", {"DOWNLOAD_DELAY": 0, **(settings or {})})):
+            command += [
+                word for name, value in pairs.items() if value is not None for word in (flag, f"{name}={value}")
+            ]
+        return command
+
+    def crawl(self, *words, check=True, **arguments):
+        return self.run(*self.command(*words, **arguments), check=check)
+
+    def export(self, *words, topic="birds"):
+        return self.run("export", topic, "-O", "export.jsonl", *words, feed="export.jsonl")
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def serve():
+    """serve(pages) starts a Site. Each is a host of its own: 127.0.0.1, 127.0.0.2 and so on."""
+    sites = []
+
+    def start(pages=None, **options):
+        options.setdefault("address", f"127.0.0.{len(sites) + 1}")
+        sites.append(Site(pages, **options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
