@@ -10,6 +10,15 @@ STRATEGIES = {
     "learned": "learned.Learned",
     "bfs": "blind.BreadthFirst",
     "dfs": "blind.DepthFirst",
+    "backlink": "backlink.Backlink",
+    "pagerank": "pagerank.PageRank",
+    "best-first": "best_first.BestFirst",
+    "context-graph": "context_graph.ContextGraph",
+    "rcg": "rcg.RelevancyContextGraph",
+    "autocrawler": "autocrawler.AutoCrawler",
+    "tic": "tic.TopicCycles",
+    "ontology": "ontology.OntologyGuided",
+    "sccg": "sccg.SimilarityConceptGraph",
 }
 
 

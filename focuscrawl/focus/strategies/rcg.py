@@ -1,0 +1,44 @@
+"""The Relevancy Context Graph (Hsu and Wu): relevance decays by layer, and word distributions place a page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from focuscrawl.focus.inheritance import PageRater
+from focuscrawl.focus.layers import OTHER, Vocabulary, layers_of
+from focuscrawl.focus.memory import Visit
+from focuscrawl.focus.profiles import centroid, heaviest, on_topic, similarities, words_vector
+from focuscrawl.records import Floats
+
+_DECAY = 0.3
+_FEATURE_WORDS = 300  # Of each kind: topic-specific and general.
+_SMOOTHING = 1e-5
+
+
+class RelevancyContextGraph(PageRater):
+    def fit(self, visits: Sequence[Visit]) -> None:
+        self._words = words_vector(self.knowledge.analyst, visits)
+        self._scale: tuple[Floats, Floats] | None = None
+        layers = layers_of(visits)
+        present = np.unique(layers)
+        if len(present) < 2:
+            return
+        specific = heaviest(centroid([visit.bag for visit in on_topic(visits)]) + self._words, _FEATURE_WORDS)
+        general = heaviest(centroid([visit.bag for visit in visits]), _FEATURE_WORDS)
+        self._vocabulary = Vocabulary(np.union1d(specific, general))
+        pages = self._vocabulary.distributions(visits)
+        by_layer = np.array([pages[layers == layer].mean(axis=0) for layer in present])
+        relevance = np.where(present < OTHER, _DECAY**present, 0.0)
+        topical = relevance @ by_layer / relevance.sum()
+        self._log_ratios = np.log((topical + _SMOOTHING) / (by_layer.mean(axis=0) + _SMOOTHING))
+        # A layer's typical page marks that layer's relevance on the scale; a farther layer may not mark higher.
+        marks = np.minimum.accumulate(by_layer @ self._log_ratios)[::-1]
+        self._scale = (
+            np.array([self._log_ratios.min(), *marks, self._log_ratios.max()]) + 1e-9 * np.arange(len(marks) + 2),
+            np.array([0, *(0.5 * _DECAY ** present[::-1]), 1]),
+        )
+
+    def rate(self, visits: Sequence[Visit]) -> Floats:
+        if self._scale is None:  # There is nothing to tell apart yet, so the topic's words lead the way.
+            return similarities([visit.bag for visit in visits], self._words)
+        return np.interp(self._vocabulary.distributions(visits) @ self._log_ratios, *self._scale)
