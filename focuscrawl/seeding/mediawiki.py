@@ -1,0 +1,67 @@
+"""Search Wikipedia, or any MediaWiki, by its API etiquette: serial and batched requests, gzip and maxlag."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from focuscrawl.errors import FocusError
+from focuscrawl.seeding.service import Hit, Service, plain, records_in
+from focuscrawl.web.urls import normalise
+
+_COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
+_MAX_REQUESTS = 4  # For one question, however often the wiki offers to continue.
+
+
+class MediaWiki(Service):
+    name = "Wikipedia"
+
+    def address(self, configured: str) -> str:
+        return configured or f"https://{self.language}.wikipedia.org/w/api.php"
+
+    def search(self, phrase: str, limit: int) -> list[Hit]:
+        # MediaWiki's built-in engine searches either the text or, by default, the titles.
+        snippets = self._snippets(phrase, limit, srwhat="text") or self._snippets(phrase, limit)
+        pages: dict[int, dict[str, Any]] = {page_id: {} for page_id in snippets}
+        # A wiki without the TextExtracts extension only warns of these parameters, and the snippet serves.
+        details = {"prop": "info|extracts|pageprops", "inprop": "url", "exintro": 1, "explaintext": 1}
+        for page in self._pages(list(pages), details | {"ppprop": "disambiguation"}):
+            pages[page["pageid"]] |= page
+        return [
+            Hit(url, plain(page.get("title"), 200), plain(page.get("extract")) or snippets[key], self.language, key)
+            for key, page in pages.items()
+            if (url := normalise(str(page.get("fullurl")))) and not page.get("pageprops")
+        ]
+
+    def references(self, hits: Sequence[Hit]) -> list[list[str]]:
+        cited: dict[int, list[str]] = {hit.page_id: [] for hit in hits}
+        for page in self._pages(list(cited), {"prop": "extlinks", "ellimit": "max"}):
+            hrefs = (link.get("url") for link in records_in(page.get("extlinks")))
+            cited[page["pageid"]] += filter(None, (normalise(h, self.client.url) for h in hrefs if isinstance(h, str)))
+        return list(cited.values())
+
+    def _snippets(self, phrase: str, limit: int, **options: str) -> dict[int, str]:
+        snippets: dict[int, str] = {}
+        question = {"list": "search", "srsearch": phrase, "srprop": "snippet", "srlimit": limit, **options}
+        for result in self._results("search", question):
+            snippets.setdefault(result["pageid"], plain(result.get("snippet")))
+            if len(snippets) == limit:
+                break
+        return snippets
+
+    def _pages(self, ids: list[int], question: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        if ids:
+            pages = self._results("pages", question | {"pageids": "|".join(map(str, ids))})
+            yield from (page for page in pages if page["pageid"] in ids)
+
+    def _results(self, key: str, question: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        position: object = {}
+        for _ in range(_MAX_REQUESTS):
+            if not isinstance(position, dict):
+                return
+            answer = self.client.get(position | question | _COMMON)
+            if error := answer.get("error"):
+                reason = plain(error.get("info") or error.get("code") if isinstance(error, dict) else error, 200)
+                raise FocusError(f"{self.client.url} refused the search: {reason.rstrip('.')}")
+            if not isinstance(answer.get("query"), dict):
+                raise FocusError(f"{self.client.url} does not answer as MediaWiki's api.php; check FOCUS_SEARCH_URL")
+            yield from (entry for entry in records_in(answer["query"].get(key)) if isinstance(entry.get("pageid"), int))
+            position = answer.get("continue")
