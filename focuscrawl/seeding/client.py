@@ -67,7 +67,7 @@ class Client:
             asked = reply.header("retry-after").strip()
             pause = float(asked) if asked.isdecimal() else _USUAL_PAUSE
             if attempt == _ATTEMPTS or pause > _LONGEST_PAUSE:
-                raise FocusError(f"{self.url} is too busy or limits requests (HTTP {reply.status}); try again later")
+                raise FocusError(f"{self.url} is too busy or limits requests; try again later")
             time.sleep(pause)
         if reply.status != 200:
             raise Refused(f"{self.url} answered HTTP {reply.status}", reply.status)

@@ -12,9 +12,9 @@ from focuscrawl.web.language import detect_language, language_code
 T = TypeVar("T")
 
 _MAX_QUESTIONS = 3
-_UNLISTED = 3e-8
+_UNLISTED = 6e-9
 _PLAINLY_ENGLISH = 3e-6
-_ENGLISH_ADVANTAGE = 30  # For each word. Names and loan words are about as common in many languages.
+_ENGLISH_ADVANTAGE = 150  # For each word. Names and loan words are about as common in many languages.
 _MAJOR = frozenset(("ar", "de", "es", "fr", "id", "it", "ja", "nl", "pl", "pt", "ru", "zh"))
 _MAJOR_ADVANTAGE = 5  # Over their close relatives, whose Wikipedias are smaller.
 _NOT_LATIN = frozenset(("ar", "bg", "bn", "el", "fa", "he", "hi", "ja", "ko", "mk", "ru", "ta", "uk", "ur", "zh"))
