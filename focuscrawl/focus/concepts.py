@@ -9,7 +9,7 @@ from scipy import sparse
 
 from focuscrawl.focus.analysis import Analyst
 from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.profiles import laid_out
+from focuscrawl.focus.term_vectors import laid_out
 from focuscrawl.focus.text import TERM_SPACE, Cache, term_id
 from focuscrawl.focus.wordnet import WordNet
 

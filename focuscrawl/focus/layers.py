@@ -7,7 +7,7 @@ from scipy import sparse
 
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.memory import Visit, adjacency
-from focuscrawl.focus.profiles import laid_out
+from focuscrawl.focus.term_vectors import laid_out
 from focuscrawl.focus.text import TERM_SPACE
 from focuscrawl.records import Floats, Ints
 
@@ -24,7 +24,7 @@ def layers_of(visits: Sequence[Visit]) -> Ints:
     return layers
 
 
-class Vocabulary:
+class FeatureWords:
     """A few feature words, and one more that stands for all the rest."""
 
     def __init__(self, terms: Ints) -> None:

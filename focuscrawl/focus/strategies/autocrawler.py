@@ -10,10 +10,10 @@ from focuscrawl.focus.inheritance import ties_by_discovery
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.link_features import term_groups
 from focuscrawl.focus.memory import Visit, by_term_id
-from focuscrawl.focus.profiles import centroid, heaviest, on_topic, unit, words_vector
 from focuscrawl.focus.ranker import Knowledge, Ranker
 from focuscrawl.focus.strategies.best_first import BestFirst
 from focuscrawl.focus.strategies.context_graph import ContextGraph
+from focuscrawl.focus.term_vectors import centroid, heaviest, on_topic, unit, words_vector
 from focuscrawl.records import Floats, Lead
 
 _FOUND_WEIGHT, _MISSED_WEIGHT = 1.5, 0.5  # Rocchio's weights, against 1 for the user's words.

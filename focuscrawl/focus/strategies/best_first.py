@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from focuscrawl.focus.inheritance import PageRater
 from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.profiles import centroid, similarities, unit, words_vector
+from focuscrawl.focus.term_vectors import centroid, similarities, unit, words_vector
 from focuscrawl.records import Floats
 
 

@@ -9,8 +9,8 @@ from focuscrawl.focus.concepts import ConceptSpace, derived_concepts
 from focuscrawl.focus.inheritance import PageRater
 from focuscrawl.focus.memory import Visit
 from focuscrawl.focus.ontology_file import topic_concepts
-from focuscrawl.focus.profiles import centroid, heaviest, on_topic, unit
 from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.term_vectors import centroid, heaviest, on_topic, unit
 from focuscrawl.focus.wordnet import open_wordnet
 from focuscrawl.records import Document, Floats
 

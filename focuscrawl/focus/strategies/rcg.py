@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from focuscrawl.focus.inheritance import PageRater
-from focuscrawl.focus.layers import OTHER, Vocabulary, layers_of
+from focuscrawl.focus.layers import OTHER, FeatureWords, layers_of
 from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.profiles import centroid, heaviest, on_topic, similarities, words_vector
+from focuscrawl.focus.term_vectors import centroid, heaviest, on_topic, similarities, words_vector
 from focuscrawl.records import Floats
 
 _DECAY = 0.3
@@ -25,8 +25,8 @@ class RelevancyContextGraph(PageRater):
             return
         specific = heaviest(centroid([visit.bag for visit in on_topic(visits)]) + self._words, _FEATURE_WORDS)
         general = heaviest(centroid([visit.bag for visit in visits]), _FEATURE_WORDS)
-        self._vocabulary = Vocabulary(np.union1d(specific, general))
-        pages = self._vocabulary.distributions(visits)
+        self._features = FeatureWords(np.union1d(specific, general))
+        pages = self._features.distributions(visits)
         by_layer = np.array([pages[layers == layer].mean(axis=0) for layer in present])
         relevance = np.where(present < OTHER, _DECAY**present, 0.0)
         topical = relevance @ by_layer / relevance.sum()
@@ -41,4 +41,4 @@ class RelevancyContextGraph(PageRater):
     def rate(self, visits: Sequence[Visit]) -> Floats:
         if self._scale is None:  # There is nothing to tell apart yet, so the topic's words lead the way.
             return similarities([visit.bag for visit in visits], self._words)
-        return np.interp(self._vocabulary.distributions(visits) @ self._log_ratios, *self._scale)
+        return np.interp(self._features.distributions(visits) @ self._log_ratios, *self._scale)

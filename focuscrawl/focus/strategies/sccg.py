@@ -10,8 +10,8 @@ from focuscrawl.focus.inheritance import PageRater, ties_by_discovery
 from focuscrawl.focus.lattice import concept_lattice
 from focuscrawl.focus.link_features import Groups, term_groups
 from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.profiles import key_terms, laid_out, on_topic, similarities, words_vector
 from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.term_vectors import key_terms, laid_out, on_topic, similarities, words_vector
 from focuscrawl.focus.wordnet import WordNet, open_wordnet
 from focuscrawl.records import Floats, Ints, Lead
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from focuscrawl.focus.inheritance import PageRater
 from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.profiles import centroid, key_terms, on_topic, similarities, unit, words_vector
+from focuscrawl.focus.term_vectors import centroid, key_terms, on_topic, similarities, unit, words_vector
 from focuscrawl.records import Bag, Floats
 
 _TOPIC_TERMS = 30
