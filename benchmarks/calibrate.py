@@ -19,17 +19,14 @@ from scipy.optimize import minimize
 from benchmarks.replay import Figures, Replay, Setup, each_run, summary
 from benchmarks.webs import ROOT, Task, load_tasks
 from focuscrawl.focus.calibration import Calibration, Features, Weights, calibration, probability
-from focuscrawl.focus.learner import visit_of
 from focuscrawl.focus.strategies.learned import Learned
 from focuscrawl.records import Floats, Lead
 from focuscrawl.web.urls import url_id
 
 PATH = ROOT / "focuscrawl" / "focus" / "calibration.json"
 HUB_CREDIT = 0.15
-# F1 peaks below a probability of one half, so the verdict leans toward keeping a page.
-ON_TOPIC_WEIGHT = 1.5
-# The judge's features all speak for the topic; a negative weight would be an accident of the tuning tasks.
-FREE_SIGN = {"words_dense", "crawl_share"}
+# Every other feature speaks for the topic, and a negative weight would be an accident of the tuning tasks.
+FREE_SIGN = ("sources_missed", "sources_fanout", "menu", "inlinks", "depth", "lost")
 
 
 class Sample(NamedTuple):
@@ -47,7 +44,7 @@ def judge_samples(replay: Replay, weight: float) -> list[Sample]:
     return [
         Sample(stage, {name: values[kept] for name, values in features.items()}, targets, weight)
         for stage, features in replay.learner.judge.features.items()
-        if kept.any()
+        if targets.any()
     ]
 
 
@@ -67,20 +64,6 @@ def link_sample(replay: Replay, chance: random.Random) -> Sample:
     return Sample("link", ranker.describer.describe(leads), np.array([worth(lead) for lead in leads]), 1.0)
 
 
-def one_sided_site(task: Task, setup: Setup, on_topic: bool, size: int) -> Replay:
-    """A judge that has seen only wanted pages, or only unwanted ones."""
-    replay = Replay(task, "word", setup)
-    wanted = replay.web.wanted(task)
-    urls = [url for url in replay.web.documents if (url in wanted) == on_topic]
-    for url in random.Random(size).sample(urls, min(size, len(urls))):
-        document = replay.web.documents[url]
-        outlinks = np.array([url_id(link.url) for link in document.links if link.url != url], np.int64)
-        lead = replay.fetched[url_id(url)] = Lead(url_id(url), url, "")
-        replay.learner.memory.add(visit_of(lead, document, replay.analyst.bag(document), outlinks))
-    replay.relearn()
-    return replay
-
-
 def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]]:
     chance = random.Random(task["topic"] + start)
     links: list[Sample] = []
@@ -90,13 +73,11 @@ def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]
         if replay.queue and chance.random() < 0.6:
             links.append(link_sample(replay, chance))
         if chance.random() < 0.15:
-            pages.extend(judge_samples(replay, 0.1))
+            pages.extend(judge_samples(replay, 0.05))
 
     replay = Replay(task, start, setup)
     figures = replay.run(take)
     pages += judge_samples(replay, 1.0)
-    for on_topic in (True, False):
-        pages += judge_samples(one_sided_site(task, setup, on_topic, 10 if start == "word" else 60), 0.15)
     samples = [*pages, *(sample._replace(weight=1 / len(links)) for sample in links)]
     # Its two tasks have to speak for every site of webkb's sort.
     return figures, [s._replace(weight=s.weight * (4 if task["web"] == "webkb" else 1)) for s in samples]
@@ -104,25 +85,35 @@ def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]
 
 def fit(samples: Sequence[Sample], dropped: Sequence[str] = ()) -> Weights:
     """Logistic regression with bounds on the signs, which scikit-learn does not offer."""
-    stage = samples[0].stage
     names = [name for name in samples[0].features if name not in dropped]
     rows = np.vstack([np.column_stack([sample.features[name] for name in names]) for sample in samples])
     targets = np.concatenate([sample.targets for sample in samples])
     weights = np.concatenate([np.full(len(s.targets), s.weight / len(s.targets)) for s in samples])
-    weights *= 1 + (ON_TOPIC_WEIGHT - 1) * targets * (stage == "verdict")
     weights /= weights.sum()
-    centre, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-6
+    levels = np.zeros(len(rows))
+    if samples[0].stage == "link":
+        # Only the order within one queue matters, so each sample is held against its own mean.
+        owner = np.repeat(np.arange(len(samples)), [len(sample.targets) for sample in samples])
+        sizes = np.bincount(owner)
+        rates = (np.bincount(owner, targets) + 0.1) / (sizes + 0.2)
+        levels, whole = np.log(rates / (1 - rates))[owner], rows
+        rows = rows - np.column_stack([np.bincount(owner, column) / sizes for column in rows.T])[owner]
+        weights = weights / np.sqrt(rates[owner] + 0.01)
+        weights /= weights.sum()
+    centre, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-2
     rows = np.column_stack([(rows - centre) / spread, np.ones(len(rows))])
     penalty = np.append(np.full(len(names), 2e-3), 0)
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
-        log_odds = rows @ coefficients
+        log_odds = rows @ coefficients + levels
         value = weights @ (np.logaddexp(0, log_odds) - targets * log_odds) + penalty @ coefficients**2 / 2
         return value, rows.T @ (weights * (probability(log_odds) - targets)) + penalty * coefficients
 
-    bounds = [(None if stage == "link" or name in FREE_SIGN else 0, None) for name in names] + [(None, None)]
+    bounds = [(None if name.startswith(FREE_SIGN) else 0, None) for name in names] + [(None, None)]
     best = minimize(loss, np.zeros(len(names) + 1), jac=True, bounds=bounds, method="L-BFGS-B").x
     slopes = best[:-1] / spread
+    if samples[0].stage == "link":
+        best[-1] += np.average(levels - (whole - centre) @ slopes, weights=weights)
     return {
         name: round(float(w), 3) for name, w in [("bias", best[-1] - slopes @ centre), *zip(names, slopes, strict=True)]
     }

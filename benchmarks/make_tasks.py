@@ -23,7 +23,8 @@ TOPICS = {
         hurricanes: Storms | theatre: Theatre | engineering: Engineering | law: Law
     """,
     "arch": """
-        laptops: Laptops | virtualization: Virtualization | gaming: Gaming | programming languages: Programming languages
+        laptops: Laptops | virtualization: Virtualization | gaming: Gaming
+        programming languages: Programming languages
         desktop environments: Desktop environments | window managers: Window managers | audio: Audio, Sound
         boot process: Boot process | web applications: Web applications | input devices: Input devices
         package management: Package management | cryptography: Cryptography | instant messaging: Instant messaging

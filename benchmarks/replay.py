@@ -40,7 +40,7 @@ class Setup:
     strategy: str = "learned"
     semantic: bool = False
     weights: Calibration | None = None
-    max_barren: int = FOCUS_MAX_BARREN
+    refits_links: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Figures:
     found: float
     f1: float
     seconds: float
+    curve: tuple[float, ...]  # `found` after each fiftieth of the budget.
 
 
 @cache
@@ -66,7 +67,9 @@ class Replay:
         self.analyst = Analyst(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
         embedder = Embedder(encoder(), self.analyst.topic.phrases) if setup.semantic else None
         knowledge = Knowledge(self.analyst, Memory(), setup.weights or calibration(setup.semantic), None, embedder)
-        self.learner = Learner(knowledge, ranker_class(setup.strategy)(knowledge), setup.max_barren)
+        self.learner = Learner(knowledge, ranker_class(setup.strategy)(knowledge), FOCUS_MAX_BARREN)
+        if not setup.refits_links:
+            vars(self.learner.ranker)["_refit"] = lambda *_: {}
         examples = [normalise(live(url)) or "" for url in task["examples"]] if start == "examples" else []
         self.given = {self.web.home, *examples}
         self.wanted = self.web.wanted(task) - self.given
@@ -87,10 +90,10 @@ class Replay:
                 self.relearn()
                 after_refit(self)
         self.relearn()
-        found = len(self.wanted & {lead.url for lead in self.fetched.values()}) / max(1, len(self.wanted))
-        return Figures(
-            self.task["web"], self.task["topic"], self.start, found, self.f1(), time.process_time() - started
-        )
+        shares = np.cumsum([0, *(lead.url in self.wanted for lead in self.fetched.values())]) / len(self.wanted)
+        curve = tuple(np.interp(np.linspace(0, self.budget, 51), np.arange(len(shares)), shares))
+        seconds = time.process_time() - started
+        return Figures(self.task["web"], self.task["topic"], self.start, curve[-1], self.f1(), seconds, curve)
 
     def f1(self) -> float:
         met = self.wanted & {lead.url for lead in self.fetched.values()}

@@ -27,8 +27,14 @@ def report_failure(error: Exception) -> int:
     return 1
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
 def warn(text: str) -> None:
-    print(f"warning: {one_line(text)}", file=sys.stderr)
+    print(f"warning: {one_line(hide_passwords(text))}", file=sys.stderr)
 
 
 class TopicCommand(ScrapyCommand):

@@ -24,7 +24,8 @@ def load_model(topic: str) -> Model | None:
         content = json.loads(path.read_bytes())
         if content["format"] > MODEL_FORMAT:
             raise FocusError(
-                f"{path} has format {content['format']}, but this release reads up to {MODEL_FORMAT}; upgrade focuscrawl"
+                f"{path} has format {content['format']}, but this release reads up to {MODEL_FORMAT}; "
+                "upgrade focuscrawl"
             )
         return Model(
             {term: _finite(weight) for term, weight in content["page_terms"].items()},

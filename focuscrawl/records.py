@@ -6,7 +6,6 @@ from enum import IntEnum, IntFlag, StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     Floats = NDArray[Any]
@@ -69,6 +68,9 @@ class Outcome(StrEnum):
         return self not in (Outcome.REFUSED, Outcome.POSTPONED, Outcome.HOST_CLOSED)
 
 
+RENDERER_DOWN = "rendering is off for this run"  # The start of a refusal's detail.
+
+
 class Link(NamedTuple):
     url: str
     anchor: str = ""
@@ -111,11 +113,11 @@ class Mentions(NamedTuple):
     """How strongly a page uses the topic's own words."""
 
     body: float
+    apart: float  # Like `body`, but a phrase's words also count on their own.
     title: float
     opening: float
     url: float
     avoided: float
-    length: float
 
 
 class Bag(NamedTuple):

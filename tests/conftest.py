@@ -2,7 +2,9 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -107,3 +109,22 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture
+def postgres():
+    """The URL of a new, empty database."""
+    server = os.environ.get("FOCUSCRAWL_TEST_POSTGRES")
+    needs(server and find_spec("psycopg"), "the postgres extra and a server's URL in FOCUSCRAWL_TEST_POSTGRES")
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield f"{server.rpartition('/')[0]}/{name}"
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def state(request, tmp_path):
+    return str(tmp_path / "state") if request.param == "sqlite" else request.getfixturevalue("postgres")

@@ -34,6 +34,21 @@ def page(subject, seed, links=(), head="", extra=""):
     )
 
 
+def mixed_site(birds, others):
+    """A home page that links to pages on birds, cooking and finance."""
+    subjects = [(("cooking", "finance")[n % 2], n) for n in range(others)] + [("birds", n) for n in range(birds)]
+    pages = {f"/{subject}/{n}": page(subject, n) for subject, n in subjects}
+    home = page("cooking", "home", [(f"/{subject}/{n}", f"{subject} {n}") for subject, n in subjects])
+    return {"/": home, **pages}
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
 @dataclass
 class Answer:
     body: str | bytes = ""

@@ -95,7 +95,7 @@ def parse_arguments(spider: str, given: Mapping[str, object]) -> Arguments:
         values.get("examples", ""),
         _switch("restart", values.get("restart", "0")),
         _one_of("policy", values.get("policy", POLICIES[0]), POLICIES),
-        {name: read(values[name]) for name, read in readers.items() if name in values},  # type: ignore[no-untyped-call]
+        {name: read(values[name]) for name, read in readers.items() if name in values},
     )
 
 
@@ -117,6 +117,14 @@ def read_options(settings: Mapping[Any, Any]) -> Options:
         if values[name] > 1:
             raise FocusError(f"{name.upper()} must be between 0 and 1")
     return Options(**values)
+
+
+def default_options() -> Options:
+    from scrapy.settings import Settings
+
+    settings = Settings()
+    settings.setmodule("focuscrawl.settings")
+    return read_options(settings)
 
 
 def _own_settings() -> list[str]:

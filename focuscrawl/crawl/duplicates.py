@@ -30,10 +30,8 @@ class Duplicates:
                 return identity
         # Sites often point every page at one canonical URL by mistake, so the texts must agree too.
         named = self._store.leads.final(url_id(page.document.canonical)) if page.document.canonical else None
-        if named and named.lead.id != lead.id and (stored := self._store.pages.minhash(named.lead.id)):
-            if similarity(stored, sketch.minhash) >= _SAME_BY_CANONICAL:
-                return named.lead.id
-        return None
+        stored = self._store.pages.minhash(named.lead.id) if named and named.lead.id != lead.id else None
+        return named.lead.id if named and stored and similarity(stored, sketch.minhash) >= _SAME_BY_CANONICAL else None
 
     def register(self, lead: Lead, page: Page) -> None:
         """Make a page findable, and spare a fetch of the URL that it calls canonical."""

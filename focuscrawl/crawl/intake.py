@@ -55,7 +55,7 @@ class Intake:
         self._options, self._run = options, run
         self._novelty = traps.Novelty()
         self.duplicates = Duplicates(store)
-        self.rendering = RenderPolicy(render)
+        self.rendering = RenderPolicy(render, learner.knowledge.warn)
         self.refreshing = False
 
     def absorb(self, results: Sequence[Result]) -> list[tuple[str, float]]:
@@ -89,6 +89,9 @@ class Intake:
         lead = lease.lead
         if self._options.focus_sitemaps and not self.refreshing:
             self._add_sitemaps(lead, result.zone, [self._clue(url) for url in result.sitemaps], batch)
+        if result.outcome == Outcome.REFUSED and lead.errand == Errand.RENDER:
+            self.rendering.note_failure(result.detail)
+            return leads.close(lead.id)
         if result.outcome == Outcome.REFUSED:
             if lead.errand == Errand.REVISIT:
                 self._store.revisits.postpone(lead.id)
@@ -102,13 +105,13 @@ class Intake:
             return batch.offers.append((lead.host, priority))
         if result.kind:
             self._learner.ranker.observe_kind(lead, result.kind, result.reply.header("content-type"))
-        if lead.errand == Errand.REVISIT:
+        if lead.errand == Errand.REVISIT or (lead.errand == Errand.RENDER and lead.tier == Tier.REVISIT):
             return self._settle_revisit(result, batch)
         if result.page:
             return self._settle_page(result, batch)
         seq = self._store.history.record(self._run, result)
         if lead.errand == Errand.RENDER:
-            self.rendering.note_failure()
+            self.rendering.note_failure(result.detail)
             leads.close(lead.id)
         elif result.outcome == Outcome.REDIRECT:
             self._follow_redirect(result, batch)
@@ -213,7 +216,11 @@ class Intake:
 
     def _revisit_shell(self, result: Result, batch: _Batch) -> None:
         """A plain fetch cannot tell whether a rendered page has changed."""
-        self._store.revisits.postpone(result.lease.lead.id)
+        lead = result.lease.lead
+        self._store.revisits.postpone(lead.id)
+        if self.rendering.enabled and lead.errand == Errand.REVISIT:
+            self._store.leads.send_again(Errand.RENDER, Tier.REVISIT, [(lead.id, 1.0)])
+            batch.offers.append((lead.host, Tier.REVISIT + 1.0))
 
     def _settle_listing(self, result: Result, seq: int, batch: _Batch) -> None:
         lead = result.lease.lead

@@ -25,6 +25,7 @@ from focuscrawl.store.pages import StoredPage
 from focuscrawl.topic import Topic, read_examples
 from focuscrawl.userfiles import Warn
 
+_EXAMPLE_KEYS = {True: "examples", False: "counter_examples"}
 _MAX_LABELLED = 400
 _MAX_STORED_EXAMPLES = 300
 
@@ -53,18 +54,22 @@ def build_learner(
 
 def keep_examples(store: Store, documents: Sequence[Document], on_topic: bool = True) -> None:
     """Store example texts with the crawl, so that a resume knows them even if their folder is gone."""
-    key = "examples" if on_topic else "counter_examples"
+    key = _EXAMPLE_KEYS[on_topic]
     entries = [*store.get(key, []), *([d.title, d.text[:JUDGED_CHARS], d.language] for d in documents)]
     unique = list(dict.fromkeys(map(tuple, entries)))
     if documents:
         store.put(key, unique[:: len(unique) // _MAX_STORED_EXAMPLES + 1])
 
 
+def stored_examples(store: Store, on_topic: bool) -> list[Document]:
+    entries = store.get(_EXAMPLE_KEYS[on_topic], [])
+    return [Document("", title=title, text=text, language=language) for title, text, language in entries]
+
+
 def recall(learner: Learner, store: Store) -> None:
     """Load the labelled pages, the latest on-topic ones and the latest of all."""
-    for key, on_topic in (("examples", True), ("counter_examples", False)):
-        entries = store.get(key, [])
-        learner.add_examples([Document("", title=a, text=b, language=c) for a, b, c in entries], on_topic)
+    for on_topic in (True, False):
+        learner.add_examples(stored_examples(store, on_topic), on_topic)
     ids = dict.fromkeys(store.pages.ids("label IS NOT NULL ORDER BY seq DESC LIMIT ?", _MAX_LABELLED))
     for condition, limit in (("on_topic = 1", WINDOW // 2), ("on_topic = 0", WINDOW), ("on_topic = 1", WINDOW)):
         for identity in store.pages.ids(f"{condition} ORDER BY seq DESC LIMIT ?", limit):

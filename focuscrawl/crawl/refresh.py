@@ -12,6 +12,7 @@ from focuscrawl.store import Store
 from focuscrawl.store.revisits import checks_in
 
 _SITEMAP_SHARE = 0.05
+_ESTIMATE_SAMPLE = 3000
 _GONE_WEIGHT = 0.02
 
 
@@ -22,11 +23,12 @@ class Survey(NamedTuple):
     watched: Floats
 
 
-def survey(store: Store, for_visits: bool = False) -> Survey:
+def survey(store: Store, collected_one_in: int = 0) -> Survey:
     """Collected pages and the hubs that led to them are watched; a hub weighs more the more it has yielded."""
+    for_visits = not collected_one_in
     now, hubs = store.db.now(), store.revisits.hubs() if for_visits else {}
     rows, histories, ids = [], [], []
-    for page in store.revisits.watched():
+    for page in store.revisits.watched(collected_one_in):
         led_to = hubs.get(page.id, 0)
         weight = max(page.collected * page.score, min(1.0, 0.4 * led_to), 0.3 * (page.depth == 0))
         last = max(page.checked_at, page.tried_at) if for_visits else page.checked_at
@@ -47,7 +49,7 @@ def survey(store: Store, for_visits: bool = False) -> Survey:
 
 def plan_refresh(store: Store, policy: str, budget: int, sitemaps: bool) -> None:
     """Queue more revisits than the budget allows, since some will be refused or lie on closed hosts."""
-    found = survey(store, for_visits=True)
+    found = survey(store)
     runs = [run.started_at for run in store.history.latest_runs(30) if run.spider == "refresh"]
     days_between = float(np.median(-np.diff(runs))) / DAY if len(runs) > 2 else 1.0
     order: list[int] = []
@@ -71,9 +73,9 @@ def plan_refresh(store: Store, policy: str, budget: int, sitemaps: bool) -> None
     store.db.transact(queue)
 
 
-def freshness_and_age(store: Store) -> tuple[float, float] | None:
+def freshness_and_age(store: Store, collected: int) -> tuple[float, float] | None:
     """The expected share of collected pages that are current, and their mean days out of date."""
-    found = survey(store)
+    found = survey(store, collected // _ESTIMATE_SAMPLE + 1)
     if not found.collected.any():
         return None
     return (

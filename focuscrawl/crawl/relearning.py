@@ -39,7 +39,7 @@ class Relearning:
         """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
         for _ in self._round():
             pass
-        while whole_queue and self._cursor != -1 or (whole_queue and not self._learner.ranker.learns):
+        while (whole_queue and self._cursor != -1) or (whole_queue and not self._learner.ranker.learns):
             self._rescore(self._sweep(), force=True)
             whole_queue = self._cursor != -1
 

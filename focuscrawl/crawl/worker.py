@@ -75,7 +75,7 @@ class Worker:
     async def _readable(self) -> None:
         loop, descriptor = asyncio.get_running_loop(), self._connection.fileno()
         ready = loop.create_future()
-        loop.add_reader(descriptor, lambda: ready.done() or ready.set_result(None))
+        loop.add_reader(descriptor, lambda: None if ready.done() else ready.set_result(None))
         try:
             await ready
         finally:

@@ -41,12 +41,12 @@ class Query(NamedTuple):
 class Analyst:
     def __init__(self, topic: Topic) -> None:
         self.topic = topic
-        self._fallback = next(filter(None, (*topic.languages, *topic.words)), "en")
+        self.fallback_language = next(filter(None, (*topic.languages, *topic.words)), "en")
         self._queries = Cache(self._build_query, limit=12)
         self._targets = Cache(self._describe_target, limit=20_000)
 
     def query(self, language: str = "") -> Query:
-        query: Query = self._queries[language or self._fallback]
+        query: Query = self._queries[language or self.fallback_language]
         return query
 
     def terms(self, text: str, language: str = "") -> list[str]:
@@ -94,18 +94,18 @@ class Analyst:
 
         frequency = query.language.frequency
         whole = sum(occurrences(p) / (1 + 3000 * min(map(frequency, p.shares))) for p in query.wanted)
-        body_strength = strength(whole, 0)
+        together = loose = strength(whole, 0)
         if not self.topic.has_folder:  # Loose words, unlike a listed phrase, also count apart.
             apart = (sum(w * strength(counts[t], frequency(t)) for t, w in p.shares.items()) for p in query.wanted)
-            body_strength = max(body_strength, 0.3 * body_strength + 0.7 * max(apart, default=0))
+            loose = max(together, *apart, 0)
         avoided = sum(occurrences(p) + _TITLE_WEIGHT * (p.shares.keys() <= set(title)) for p in query.avoided)
         return Mentions(
-            body_strength,
+            together,
+            loose,
             self.coverage(query, title),
             self.coverage(query, body[:_OPENING_TERMS]),
             self.coverage(query, url),
             avoided / (avoided + whole + 1) if avoided else 0.0,
-            math.log1p(len(body)),
         )
 
     def coverage(self, query: Query, terms: list[str]) -> float:

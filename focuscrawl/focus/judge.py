@@ -1,21 +1,22 @@
 """Is this page on topic?
 
-A first belief comes from the user's own words, examples and labels. Two rounds of feedback then compare each page
-with the pages believed on topic. Every refit starts again from the first belief, so feedback cannot drift.
+The user's words, examples and labels give each page its support. Two rounds of feedback then sort the pages by their
+likeness to the supported ones, and focus.scale turns that order into a verdict. Every refit starts again from the
+support, so feedback cannot drift.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from focuscrawl.focus.calibration import Calibration, Features, probability, weigh
-from focuscrawl.focus.evidence import sources_of
-from focuscrawl.focus.likeness import Centroid, Likeness, MeaningSpace, Space, TermSpace
-from focuscrawl.focus.memory import Visit, adjacency
+from focuscrawl.focus.likeness import Kinship, Likeness, MeaningSpace, Space, TermSpace
+from focuscrawl.focus.memory import Visit
 from focuscrawl.focus.model import Model
-from focuscrawl.records import Floats, Mentions
+from focuscrawl.focus.scale import Scale, Split
+from focuscrawl.records import Floats
 
 if TYPE_CHECKING:
     from focuscrawl.focus.semantic import Embedder
@@ -24,8 +25,19 @@ ROUNDS = ("feedback", "verdict")
 
 _LABEL_TRUST = 4.0
 _AVOID_WEIGHT = 9.0
-_COUNTER_EXAMPLE_WEIGHT = 12.0
-_MODEL_WEIGHT = 0.6
+_COUNTER_EXAMPLE_WEIGHT = 30.0
+_MODEL_WEIGHT = 0.5
+
+
+@dataclass
+class _Own:
+    """What can be said of pages without the crawl's other verdicts."""
+
+    features: Features
+    support: Floats
+    plain_speech: Floats  # Log-odds from the topic's words alone; a page full of them needs no company.
+    model: Floats
+    veto: Floats
 
 
 @dataclass
@@ -34,114 +46,98 @@ class _Fit:
 
     terms: TermSpace
     meaning: MeaningSpace | None
-    examples: list[Centroid]
-    counter_examples: Centroid
+    examples: Kinship
+    counter_examples: Kinship
     likenesses: list[Likeness]
-    beliefs: dict[int, float]
-    share: float
-    shift: float = 0.0
+    scale: Scale
+    shift: float
 
 
 class Judge:
     def __init__(self, weights: Calibration, model: Model | None = None, embedder: "Embedder | None" = None) -> None:
         self.weights, self.model, self.embedder = weights, model, embedder
+        # From 0 to 1: how far the topic's words go together in this crawl, as "file system" does.
+        self._set_phrase = 0.0
         self._fit: _Fit | None = None
-        self.features: dict[str, Features] = {}  # Of the last fit, by stage.
+        self.features: dict[str, Features] = {}  # Of the last fit, by round.
 
     def fit(self, visits: Sequence[Visit]) -> Iterator[None]:
         """Judge the remembered pages afresh, pausing between steps."""
         if not visits:
             return
         labels = np.array([np.nan if visit.label is None else visit.label for visit in visits], float)
-        labelled = ~np.isnan(labels)
+        labelled, given = ~np.isnan(labels), np.array([visit.example for visit in visits])
         trust = np.where(labelled, _LABEL_TRUST, 1.0)
         terms = TermSpace([visit.bag for visit in visits], trust)
         meaning = MeaningSpace(self.embedder.pages(visits), trust) if self.embedder else None
         spaces: list[Space] = [terms, meaning] if meaning else [terms]
         yield
-        given = np.array([visit.example for visit in visits])
-        examples = [Centroid(space.sharp, 1.0 * (given & (labels == 1))) for space in spaces]
-        counter_examples = Centroid(terms.sharp, 1.0 * (given & (labels == 0)))
-        own = self._own_features(visits, [centroid.held_out for centroid in examples])
-        steering = self._steering(visits, examples[0].held_out, counter_examples.held_out)
-        links = adjacency(visits)
-        fetched = np.array([visit.lead is not None for visit in visits])
-        log_odds = weigh(own, self.weights["first"]) + steering
+        examples, counter_examples = (Kinship(terms, 1.0 * (given & (labels == side)), 1.0 * ~given) for side in (1, 0))
+        together, apart = np.array([visit.bag.mentions[:2] for visit in visits]).sum(axis=0)
+        self._set_phrase = float(np.clip(4 * (together + 0.3) / (apart + 3) - 0.3, 0, 1))
+        own = self._own(visits, examples.held_out, counter_examples.held_out)
+        support = np.where(labelled, labels, own.support)
+        peak = np.sort(support)[-max(3, len(visits) // 12) :].mean()
+        beliefs = (support / (peak + 0.1)).clip(0, 1)
         for name in ROUNDS:
-            beliefs = np.where(labelled, labels, probability(log_odds))
-            share = float(beliefs[fetched].sum() / (fetched.sum() + 2))
-            likenesses = [Likeness(space, beliefs, trust) for space in spaces]
-            features = own | _link_features(
-                share, links.T @ beliefs, links.sum(axis=0), links @ beliefs, links.sum(axis=1)
-            )
-            for likeness in likenesses:
-                features |= likeness.held_out
-            log_odds = weigh(features, self.weights[name]) + steering
-            corrected = labelled & ~given
-            shift = _shift(log_odds[corrected], labels[corrected])
-            log_odds = log_odds + shift
-            self.features |= {"first": own, name: features}
+            likenesses = [Likeness(space, np.where(labelled, labels, beliefs), trust) for space in spaces]
+            alike = {key: values for likeness in likenesses for key, values in likeness.held_out.items()}
+            self.features[name] = own.features | alike
+            scores = weigh(self.features[name], self.weights[name]) + own.model + own.veto
+            beliefs = probability(1.6 * Split.of(scores).log_odds(scores))
             yield
-        for visit, score in zip(visits, np.where(labelled, labels, probability(log_odds)).tolist(), strict=True):
-            visit.score = score
-        belief_of = dict(zip((visit.id for visit in visits), beliefs.tolist(), strict=True))
-        self._fit = _Fit(terms, meaning, examples, counter_examples, likenesses, belief_of, share, shift)
+        resemblance = weigh(alike, self.weights[ROUNDS[-1]])
+        scale = Scale(scores, resemblance, support, 1.0 * ~given)
+        log_odds = _verdicts(
+            scale.log_odds(scores, resemblance, own.support, alike["terms_near"], remembered=True), own
+        )
+        shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
+        verdicts = np.where(labelled, labels, probability(log_odds + shift))
+        for visit, verdict, backing in zip(visits, verdicts.tolist(), support.tolist(), strict=True):
+            visit.score, visit.support = verdict, backing
+        self._fit = _Fit(terms, meaning, examples, counter_examples, likenesses, scale, shift)
 
     def scores(self, visits: Sequence[Visit]) -> Floats:
         """The chance that each page, which the last fit has not seen, is on topic."""
-        fit = self._fit
+        fit, bags = self._fit, [visit.bag for visit in visits]
+        views = [fit.terms.project(bags)] if fit else []
+        closeness = (fit.examples.of(views[0]), fit.counter_examples.of(views[0])) if fit else np.zeros((2, len(bags)))
+        own = self._own(visits, *closeness)
+        for visit, support in zip(visits, own.support.tolist(), strict=True):
+            visit.support = support
         if fit is None:
-            none = np.zeros(len(visits))
-            own = self._own_features(visits, [none, none])
-            return probability(weigh(own, self.weights["first"]) + self._steering(visits, none, none))
-        views: list[tuple[Any, Any]] = [fit.terms.project([visit.bag for visit in visits])]
+            return probability(_verdicts(8 * (own.support - 0.7), own))
         if fit.meaning and self.embedder:
             views.append(fit.meaning.project(self.embedder.pages(visits)))
-        closeness = [centroid.of(sharp) for centroid, (_, sharp) in zip(fit.examples, views, strict=True)]
-        features = self._own_features(visits, closeness)
-        features |= _link_features(fit.share, *np.array([_neighbours(visit, fit.beliefs) for visit in visits]).T)
-        for likeness, view in zip(fit.likenesses, views, strict=True):
-            features |= likeness.of(*view)
-        steering = self._steering(visits, closeness[0], fit.counter_examples.of(views[0][1]))
-        return probability(weigh(features, self.weights[ROUNDS[-1]]) + steering + fit.shift)
-
-    def _own_features(self, visits: Sequence[Visit], closeness: list[Floats]) -> Features:
-        """Evidence that owes nothing to the crawl's other verdicts."""
-        mentions = Mentions(*np.array([visit.bag.mentions for visit in visits]).T)
-        features: dict[str, Any] = {
-            "words_body": mentions.body,
-            "words_dense": np.maximum(mentions.body - 2, 0),
-            "words_title": mentions.title,
-            "words_opening": mentions.opening,
-            "words_url": mentions.url,
-            "examples": closeness[0].clip(0, 0.4),
+        alike = {
+            k: v for likeness, rows in zip(fit.likenesses, views, strict=True) for k, v in likeness.of(rows).items()
         }
+        weights = self.weights[ROUNDS[-1]]
+        scores = weigh(own.features | alike, weights) + own.model + own.veto
+        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, alike["terms_near"], remembered=False)
+        return probability(_verdicts(log_odds, own) + fit.shift)
+
+    def _own(self, visits: Sequence[Visit], examples: Floats, counter_examples: Floats) -> _Own:
+        body, apart, *coverage, avoided = np.array([visit.bag.mentions for visit in visits]).T
+        body = body + (0.7 - 0.55 * self._set_phrase) * (apart - body)
+        title, opening, url = np.array(coverage) ** (1 + 1.5 * self._set_phrase)
+        features = {"words_body": body.clip(0, 1), "words_opening": opening, "words_title": np.maximum(title, url)}
+        support = 0.55 * (body / 1.2).clip(0, 1) + 0.3 * opening + 0.15 * features["words_title"]
+        support = np.maximum(support, ((examples - 0.03) / 0.1).clip(0, 0.8))
         if self.embedder:
             features["meaning_words"] = self.embedder.topic_closeness(self.embedder.pages(visits))
-            features["meaning_examples"] = closeness[1].clip(0)
-        return features
-
-    def _steering(self, visits: Sequence[Visit], examples: Floats, counter_examples: Floats) -> Floats:
-        """What the user ruled out, and what a trained model says."""
-        steering = -_AVOID_WEIGHT * np.array([visit.bag.mentions.avoided for visit in visits])
-        steering -= _COUNTER_EXAMPLE_WEIGHT * (counter_examples - examples).clip(0)
+            support = 1 - (1 - support) * (1 - ((features["meaning_words"] - 0.12) / 0.35).clip(0, 1))
+        model = np.zeros(len(visits))
         if self.model:
-            steering += _MODEL_WEIGHT * np.array([self.model.log_odds(visit.bag) for visit in visits]).clip(-2, 4)
-        return np.asarray(steering)
+            model = np.array([self.model.log_odds(visit.bag) for visit in visits])
+            support = np.maximum(support, 2 * probability(model) - 1)
+        veto = -_AVOID_WEIGHT * avoided - _COUNTER_EXAMPLE_WEIGHT * (counter_examples - examples.clip(0) - 0.02).clip(0)
+        plain_speech = 2 * (body.clip(0, 3.5) + 0.4 * (opening + title) - 3.7)
+        return _Own(features, support * np.exp(veto / 2), plain_speech, _MODEL_WEIGHT * model.clip(-3, 4), veto)
 
 
-def _link_features(share: float, in_found: Floats, in_count: Floats, out_found: Floats, out_count: Floats) -> Features:
-    return {
-        "crawl_share": np.full(len(in_found), share),
-        "linked_from": (in_found + share) / (in_count + 1),
-        "links_to": (out_found + share) / (out_count + 1),
-    }
-
-
-def _neighbours(visit: Visit, beliefs: dict[int, float]) -> tuple[float, int, float, int]:
-    sources = sources_of(visit.lead).tolist() if visit.lead else []
-    targets = [beliefs[target] for target in visit.outlinks.tolist() if target in beliefs]
-    return sum(beliefs.get(source[0], source[1]) for source in sources), len(sources), sum(targets), len(targets)
+def _verdicts(scaled: Floats, own: _Own) -> Floats:
+    return np.asarray(np.maximum(scaled, own.plain_speech + own.model.clip(None, 0)) + own.veto)
 
 
 def _shift(log_odds: Floats, labels: Floats) -> float:

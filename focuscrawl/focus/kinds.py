@@ -32,7 +32,10 @@ class KindPredictor:
         return self.combine(self.opinions(lead, content_type))
 
     def combine(self, opinions: Floats) -> Floats:
-        odds = _BASE * np.exp(self.weights @ opinions)
+        return self.alone(self.weights @ opinions)
+
+    def alone(self, opinion: Floats) -> Floats:
+        odds = _BASE * np.exp(opinion)
         return np.asarray(odds / odds.sum())
 
     def observe(self, lead: Lead, kind: str, content_type: str = "") -> None:

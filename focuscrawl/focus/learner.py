@@ -17,9 +17,13 @@ _MAX_EXAMPLES = 300
 
 def visit_of(lead: Lead, document: Document, bag: Bag, outlinks: Ints) -> Visit:
     example = lead.tier == Tier.EXAMPLE
-    opening = f"{document.title}. {document.text[:OPENING_CHARS]}"
+    opening = _opening(document)
     label = True if example else None
     return Visit(lead.id, bag, opening, document.language, lead, outlinks, document.kind, label=label, example=example)
+
+
+def _opening(document: Document) -> str:
+    return f"{document.title}. {document.text[:OPENING_CHARS]}"
 
 
 class Learner:
@@ -36,11 +40,17 @@ class Learner:
     def add_examples(self, documents: Sequence[Document], on_topic: bool) -> None:
         for document in documents[:: len(documents) // _MAX_EXAMPLES + 1]:
             self._examples += 1
-            bag = self.knowledge.analyst.bag(document._replace(url=""))
-            opening = f"{document.title}. {document.text[:OPENING_CHARS]}"
-            visit = Visit(-self._examples, bag, opening, document.language, label=on_topic, example=True)
-            visit.score = float(on_topic)
+            visit = self._unfetched(-self._examples, document)
+            visit.label, visit.example, visit.score = on_topic, True, float(on_topic)
             self.memory.add(visit)
+
+    def score_document(self, document: Document) -> float:
+        """Judge a text without learning from it."""
+        return self.scores([self._unfetched(0, document)])[0]
+
+    def _unfetched(self, identity: int, document: Document) -> Visit:
+        bag = self.knowledge.analyst.bag(document._replace(url=""))
+        return Visit(identity, bag, _opening(document), document.language)
 
     def observe(self, visits: Sequence[Visit]) -> None:
         """Judge new pages and remember them."""

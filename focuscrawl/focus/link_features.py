@@ -8,12 +8,25 @@ import numpy as np
 
 from focuscrawl.focus.calibration import Features
 from focuscrawl.focus.evidence import SOURCE
-from focuscrawl.focus.memory import MAX_OUTLINKS, Graph, Visit, by_term_id, term_matrix
+from focuscrawl.focus.memory import MAX_OUTLINKS, Graph, Visit
+from focuscrawl.focus.profile import contrast_of, lift, profile_of
 from focuscrawl.focus.ranker import Knowledge
 from focuscrawl.focus.text import TERM_SPACE, Cache, term_id
 from focuscrawl.records import Floats, Ints, Lead
 
 _NEARBY_LINKS = 3
+_EXPLORING = (
+    "inlinks",
+    "depth",
+    "anchor_words",
+    "context_words",
+    "sources_support",
+    "sources_mean",
+    "anchor_lift",
+    "anchor_profile",
+    "context_profile",
+    "meaning_words",
+)
 _DIGITS = re.compile(r"\d+")
 _TERM_IDS = Cache(term_id, 50_000).__getitem__
 
@@ -61,7 +74,7 @@ def url_tokens(url: str) -> list[str]:
     path, question_mark, query = url.partition("://")[2].partition("?")
     host, *folders, name = path.split("/")
     tokens = [f"at:{'/'.join([host, *folders[:depth]])}" for depth in range(min(len(folders), 4) + 1)]
-    shape = "/".join(re.match(r"[^\w]?", folder)[0] + "x" for folder in folders)  # type: ignore[index]
+    shape = "/".join("x" if folder[:1].isalnum() else f"{folder[:1]}x" for folder in folders)
     leaf = name.rpartition(".")[2] if "." in name else "x" if name else ""
     tokens.append(f"shape:{shape}/{leaf[:5]}{question_mark}{query.partition('=')[0][:12]}")
     tokens.append(f"name:{_DIGITS.sub('0', name or (folders or [''])[-1])[:40].lower()}")
@@ -73,10 +86,12 @@ def link_tokens(lead: Lead) -> list[str]:
     return list(dict.fromkeys([*url_tokens(lead.url), f"place:{lead.place}", *words]))
 
 
-_PACKED_TOKENS = Cache(
-    lambda key: _pack(link_tokens(Lead(0, key[0], "", **dict(zip(_KEY, key[1:], strict=True))))), 15_000
-)
-_KEY = ("url_terms", "anchor_terms", "place")
+def _pack_tokens(key: tuple[str, str, str, str]) -> bytes:
+    url, url_terms, anchor_terms, place = key
+    return _pack(link_tokens(Lead(0, url, "", url_terms=url_terms, anchor_terms=anchor_terms, place=place)))
+
+
+_PACKED_TOKENS = Cache(_pack_tokens, 15_000)
 
 
 def token_groups(leads: Sequence[Lead]) -> tuple[Ints, Groups]:
@@ -107,11 +122,7 @@ class TokenYield:
 
     def lifts(self, ids: Ints) -> Floats:
         """Each token's log-odds of a find, less the crawl's."""
-        return _lift(self._tally[1, ids], self._tally[0, ids], self.rate, 2.0)
-
-
-def _lift(finds: Floats, tries: Floats, rate: float, slack: float) -> Floats:
-    return np.log((finds + slack * rate) / ((tries - finds).clip(0) + slack * (1 - rate)) * (1 - rate) / rate)
+        return lift(self._tally[1, ids], self._tally[0, ids], self.rate, 2.0)
 
 
 class LinkDescriber:
@@ -122,6 +133,7 @@ class LinkDescriber:
         self._avoided = np.zeros(TERM_SPACE, np.float32)
         self._profile = self._lifts = np.zeros(TERM_SPACE, np.float32)
         self._meaning: tuple[Floats, Floats] | None = None
+        self._lost = 1.0
         self.tokens = TokenYield()
         self.note_language("")
 
@@ -136,15 +148,9 @@ class LinkDescriber:
 
     def fit(self, visits: Sequence[Visit], failures: Sequence[Lead]) -> None:
         """Learn which terms mark on-topic pages, and which tokens mark links to them."""
-        rows, terms = term_matrix([visit.bag for visit in visits])
-        scores = np.array([visit.score for visit in visits])
-        sure, unlikely = scores**2, (1 - scores) ** 2
-        profile = (sure @ rows) / (sure.sum() + 0.3) - (unlikely @ rows) / (unlikely.sum() + 2)
-        self._profile = by_term_id(terms, np.sign(profile) * np.sqrt(10 * np.abs(profile)))
-        present = rows.sign()
-        rate = (scores.sum() + 0.3) / (len(scores) + 3)
-        self._lifts = by_term_id(terms, _lift(scores @ present, present.sum(axis=0), rate, 3.0))
+        self._profile, self._lifts = profile_of(visits)
         fetched = [visit for visit in visits if visit.lead]
+        self._lost = float(np.exp(-sum(visit.score**4 for visit in fetched[-30:]) / 1.5))
         self.tokens = TokenYield()
         leads = [*(visit.lead for visit in fetched if visit.lead), *failures]
         self.tokens.add(leads, np.array([visit.score for visit in fetched] + [0.0] * len(failures)))
@@ -153,8 +159,8 @@ class LinkDescriber:
             counts = np.array(list(model.link_tokens.values()), float).reshape(-1, 2)
             self.tokens.add_counts(np.frombuffer(_pack(model.link_tokens), "i"), *(0.5 * counts.T))
         if (embedder := self._knowledge.embedder) and visits:
-            pages = embedder.pages(visits)
-            self._meaning = (sure @ pages) / (sure.sum() + 0.3), (unlikely @ pages) / (unlikely.sum() + 2)
+            pages, scores = embedder.pages(visits), np.array([visit.score for visit in visits])
+            self._meaning = scores**2 @ pages / (scores @ scores + 0.3), contrast_of(pages, scores)
 
     def avoided(self, leads: Sequence[Lead]) -> Floats:
         ids, groups = term_groups(lead.anchor_terms for lead in leads)
@@ -171,22 +177,23 @@ class LinkDescriber:
             profile = self._profile[ids]
             features[f"{name}_words"] = groups.total(self._words[ids]).clip(0, 1)
             features[f"{name}_profile"] = groups.mean(profile, 0.5)
-            features[f"{name}_profile_best"] = groups.best(profile)
             features[f"{name}_lift"] = groups.mean(self._lifts[ids], 0.5)
         ids, groups = token_groups(leads)
         lifts = self.tokens.lifts(ids)
         features["tokens_mean"] = groups.mean(lifts)
         features["tokens_best"] = groups.best(lifts)
         features["tokens_worst"] = -groups.best(-lifts)
-        features["crawl_rate"] = np.full(len(leads), np.log(self.tokens.rate))
         features["menu"] = np.array(columns["menu_links"]) / inlinks.clip(1)
         if embedder := self._knowledge.embedder:
             anchors = embedder.links(leads)
-            near, far = self._meaning or (np.zeros(anchors.shape[1]),) * 2
+            near, contrast = self._meaning or (np.zeros(anchors.shape[1]),) * 2
             features["meaning_words"] = embedder.topic_closeness(anchors)
             features["meaning_near"] = anchors @ near / (np.linalg.norm(near) + 0.1)
-            features["meaning_contrast"] = anchors @ (near - far) / (np.linalg.norm(near - far) + 0.1)
-        return features
+            features["meaning_contrast"] = anchors @ contrast / (np.linalg.norm(contrast) + 0.1)
+        # While little good is known, what counts is reaching new ground, and other weights apply.
+        features["inlinks"] = np.log1p(inlinks)
+        features["depth"] = np.log1p(np.array(columns["depth"], float))
+        return features | {f"lost_{name}": self._lost * features[name] for name in _EXPLORING if name in features}
 
 
 def _source_features(graph: Graph, packed: Iterable[bytes], inlinks: Floats, relevance: Floats) -> Features:
@@ -205,6 +212,7 @@ def _source_features(graph: Graph, packed: Iterable[bytes], inlinks: Floats, rel
         "sources_missed": np.log1p((inlinks - found).clip(0)),
         "sources_mean": np.log((found + 0.02) / (inlinks + 1)),
         "sources_best": groups.best(scores),
+        "sources_support": groups.best(np.append(graph.support, 0)[rows]),
         "sources_focus": np.sqrt(groups.total(scores / (sources["fanout"] + 5.0))),
         "sources_fanout": groups.mean(np.log1p(sources["fanout"].astype(float))),
         "siblings_best": np.sqrt(groups.best(page_yield)),

@@ -27,6 +27,7 @@ class Visit:
     outlinks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     kind: str = "html"
     score: float = 0.0
+    support: float = 0.0  # How far the user's own words and examples speak for it.
     label: bool | None = None
     example: bool = False
     link_features: Floats | None = None  # How its link looked before the fetch.
@@ -71,6 +72,7 @@ class Graph:
         self._score_of = {identity: visit.score for identity, visit in visits.items()}
         self._row_of: dict[int, int] = {}
         self.scores: Floats = np.zeros(0)
+        self.support: Floats = np.zeros(0)
         self.offsets: Ints = np.zeros(1, np.int64)
         self._fetched: Floats = np.zeros(1)
         self._found: Floats = np.zeros(1)
@@ -84,6 +86,7 @@ class Graph:
         targets = np.concatenate([visit.outlinks for visit in visits]).tolist()
         scores = np.fromiter(map(self._score_of.get, targets, repeat(-1.0)), float, len(targets))
         self.scores = np.append(self.scores, [visit.score for visit in visits])
+        self.support = np.append(self.support, [visit.support for visit in visits])
         self.offsets = np.append(self.offsets, self.offsets[-1] + np.cumsum([len(v.outlinks) for v in visits]))
         self._fetched = np.append(self._fetched, self._fetched[-1] + np.cumsum(scores >= 0))
         self._found = np.append(self._found, self._found[-1] + np.cumsum(scores.clip(0)))

@@ -37,7 +37,7 @@ class Encoder:
         try:
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             description = json.loads(tokenizer.read_text("utf-8")) | {"padding": None, "truncation": None}
-            self._tokenizer = Tokenizer.from_str(json.dumps(description))
+            self._tokenizer = Tokenizer.from_str(json.dumps(description)).compile()
         except Exception as error:  # Neither library has an exception class of its own to catch.
             raise FocusError(f"cannot load the embedding model {name}: {str(error).splitlines()[0]}") from error
         self._inputs = [node.name for node in self._session.get_inputs()]

@@ -1,6 +1,7 @@
 """Reduce text in any language to terms, and say how telling each term is."""
 
 import math
+import random
 import re
 import unicodedata
 from collections import defaultdict
@@ -129,17 +130,31 @@ def _stemmer(code: str) -> Callable[[str], str]:
     return lambda word: stem(word) or word
 
 
-@lru_cache(maxsize=8)
-def _background(code: str) -> tuple[frozenset[str], dict[str, float]]:
-    """A language's function words, and the frequency of each stem. Unlisted languages borrow English."""
+def everyday_texts(code: str, count: int) -> list[str]:
+    """Words drawn at their everyday frequencies: texts about nothing."""
+    buckets = list(enumerate(_words_by_frequency(code)))
+    words = [word for _, bucket in buckets for word in bucket]
+    weights = [10 ** (-centibels / 100) for centibels, bucket in buckets for _ in bucket]
+    chance = random.Random(0)
+    return [" ".join(chance.choices(words, weights, k=200)) for _ in range(count)]
+
+
+def _words_by_frequency(code: str) -> list[list[str]]:
+    """Entry n holds the words whose frequency is n centibels below 1. Unlisted languages borrow English."""
     import wordfreq
 
     lists = wordfreq.available_languages("small")
-    buckets = wordfreq.read_cBpack(lists.get(_FREQUENCY_LIST.get(code, code), lists["en"]))
+    buckets: list[list[str]] = wordfreq.read_cBpack(lists.get(_FREQUENCY_LIST.get(code, code), lists["en"]))
+    return buckets
+
+
+@lru_cache(maxsize=8)
+def _background(code: str) -> tuple[frozenset[str], dict[str, float]]:
+    """A language's function words, and the frequency of each stem."""
     stem = _stemmer(code)
     function_words: set[str] = set()
     frequencies: dict[str, float] = defaultdict(float)
-    for centibels, words in enumerate(buckets):
+    for centibels, words in enumerate(_words_by_frequency(code)):
         frequency = 10 ** (-centibels / 100)
         if frequency > _FUNCTION_WORD:
             function_words.update(words)

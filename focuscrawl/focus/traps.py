@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def malformed(url: str) -> str:
     if len(segments) >= 3 and len(set(segments)) <= len(segments) - 2:
         # Short or numeric segments repeat honestly, as in /a/a/aardvark or /01/01/01.
         counts = Counter(segment for segment in segments if len(segment) > 2 and not segment.isdecimal())
-        pairs = Counter(zip(segments, segments[1:], strict=False))
+        pairs = Counter(pairwise(segments))
         if max(counts.values(), default=0) > 3 or max(pairs.values()) >= 3:
             return "trap: repeating path"
     if query.count("&") >= MAX_PARAMETERS:
@@ -64,7 +65,7 @@ class Novelty:
     def is_new(self, shingles: bytes, host: str) -> bool:
         salt = np.uint32(hash(host) & 0xFFFFFFFF)
         slots = ((np.frombuffer(shingles, "<u4") ^ salt) * np.uint32(0x9E3779B1)) >> np.uint32(32 - _MEMORY_BITS)
-        new = len(slots) - np.count_nonzero(self._seen[slots])
+        new = len(slots) - int(np.count_nonzero(self._seen[slots]))
         self._seen[slots] = 3
         self._added += new
         if self._added > len(self._seen) / 10:  # Forget what has not recurred lately.

@@ -11,8 +11,6 @@ from focuscrawl.records import Outcome, Zone
 from focuscrawl.web.addresses import out_of_reach, zone_of
 from focuscrawl.web.urls import host_of
 
-RENDERER_REQUEST = "focus_to_renderer"
-
 
 async def resolved_zone(host: str) -> Zone:
     """Scrapy's resolver caches its answer, so the connection that follows goes to the address checked here."""
@@ -20,14 +18,14 @@ async def resolved_zone(host: str) -> Zone:
 
     zone = zone_of(host)
     if zone is None:
-        zone = zone_of(await maybe_deferred_to_future(reactor.resolve(host)))  # type: ignore[attr-defined]
+        zone = zone_of(await maybe_deferred_to_future(reactor.resolve(host)))  # type: ignore[arg-type]
     return Zone.PRIVATE if zone is None else zone
 
 
 class AddressMiddleware:
     async def process_request(self, request: Request) -> None:
         trip: Trip | None = request.meta.get(TRIP)
-        if trip is None or request.meta.get(RENDERER_REQUEST):
+        if trip is None:
             return
         host = host_of(request.url)
         # A proxy resolves names itself, often ones that this machine cannot.

@@ -14,7 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from focuscrawl.middlewares.trip import TRIP, Stopped, Trip, cause_of, reply_of
 from focuscrawl.records import Outcome, Reply
 from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL, Rules
-from focuscrawl.web.urls import normalise, origin_of
+from focuscrawl.web.urls import host_of, normalise, origin_of
 
 _MAX_HOPS = 5
 _MAX_HOSTS = 20_000
@@ -55,6 +55,10 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             self._stats.inc_value("robotstxt/forbidden")
             raise Stopped(Outcome.REFUSED, ROBOTS_REFUSAL)
         return None
+
+    def known_to_forbid(self, url: str) -> bool:
+        entry = self._hosts.get(host_of(url), {}).get(origin_of(url))
+        return entry is not None and not entry.rules.allows(url)
 
     def _origins_of(self, host: str) -> dict[str, _Entry]:
         origins = self._hosts.setdefault(host, {})

@@ -4,11 +4,12 @@ import time
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
+from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
-from focuscrawl.records import Lease, Outcome, Reply, Result
-from focuscrawl.web.urls import hide_passwords
+from focuscrawl.records import RENDERER_DOWN, Lease, Outcome, Reply, Result
+from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
 TRIP = "focus_trip"
 
@@ -31,6 +32,13 @@ class Stopped(IgnoreRequest):
     def __init__(self, outcome: Outcome, detail: str = "", reply: Reply | None = None) -> None:
         super().__init__(detail or outcome.value)
         self.outcome, self.detail, self.reply = outcome, detail, reply
+
+
+class RendererDown(Stopped):
+    """Nothing was sent to the site, so this costs no budget."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(Outcome.REFUSED, f"{RENDERER_DOWN}: {cause}")
 
 
 @dataclass
@@ -77,6 +85,15 @@ class Trip:
             silent = self.headers is None and "ParseError" not in repr(error)
             result = Result(self.lease, Outcome.NETWORK_ERROR, cause_of(error), transient=silent or slow_file)
         return self.completed(result)
+
+
+def rendered(request: Request, final_url: str, status: int, html: str | None) -> Response:
+    """A renderer follows redirects unchecked, so a page that ends up on another site is thrown away."""
+    landed = normalise(final_url)
+    if html is None or status != 200 or not landed or origin_of(landed) != origin_of(request.url):
+        raise Stopped(Outcome.NOT_RENDERED, "it left the page" if status == 200 else f"HTTP {status}")
+    headers = {"Content-Type": "text/html; charset=utf-8"}
+    return Response(request.url, headers=headers, body=html.encode("utf-8", "replace"))
 
 
 def reply_of(response: Response) -> Reply:

@@ -44,7 +44,7 @@ class Console:
         self._dry = progress.dry
         if self._wants_live:
             self._draw(progress)
-        elif time.monotonic() >= self._line_at:
+        elif progress.sent and time.monotonic() >= self._line_at:
             self._line_at = time.monotonic() + _LINE_INTERVAL
             self.say(f"{progress.sent:,}/{progress.budget:,} requests, {_figures(progress)}")
 
@@ -105,7 +105,7 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
         changes = ", ".join(f"{summary.changes[name]:,} {name}" for name in ("new", "changed", "gone"))
         lines = [f"Fetched {summary.sent:,}: {changes}."]
         ending = "every page was visited" if summary.ending == "exhausted" else ending
-    resumable = summary.queued and summary.changes is None or summary.ending == "shutdown"
+    resumable = (summary.queued and summary.changes is None) or summary.ending == "shutdown"
     lines.append(
         f"Stopped because {ending}." + (f" {summary.queued:,} queued; the same command resumes." if resumable else "")
     )

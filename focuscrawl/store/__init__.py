@@ -11,6 +11,7 @@ from focuscrawl.store.history import History
 from focuscrawl.store.leads import Leads
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.revisits import Revisits
+from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.sqlite import Sqlite
 from focuscrawl.topic import slug_of
 
@@ -20,7 +21,7 @@ class Store:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
         self.leads, self.pages = Leads(self.db), Pages(self.db)
-        self.history, self.revisits = History(self.db), Revisits(self.db)
+        self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 
     @classmethod
     def existing(cls, topic: str, state: str | None = None) -> Self:
@@ -54,6 +55,7 @@ class Store:
                     self.db.run(f"CREATE TABLE {name} ({columns})")
                 for index in schema.INDEXES:
                     self.db.run(f"CREATE INDEX {index}")
+                self.search.create()
                 self.put("format", schema.STATE_FORMAT)
                 self.put("topic", self.topic)
 

@@ -41,6 +41,10 @@ class Database:
         """Take the right to crawl, or raise FocusError."""
         raise NotImplementedError
 
+    def is_claimed(self) -> bool:
+        """Whether a crawl is running, where only one can."""
+        raise NotImplementedError
+
     def set_aside(self) -> str:
         """Move the stored crawl out of the way and say where it went."""
         raise NotImplementedError

@@ -61,7 +61,7 @@ class History:
     def latest(self, limit: int) -> list[tuple[Lead, str, str]]:
         """The lead, outcome and kind of file of the latest fetches, oldest first."""
         rows = self._db.rows(
-            f"SELECT {LEAD_COLUMNS}, outcome, kind FROM fetches JOIN urls ON urls.id = fetches.id WHERE seq > ? ORDER BY seq",
+            f"SELECT {LEAD_COLUMNS}, outcome, kind FROM fetches JOIN urls USING (id) WHERE seq > ? ORDER BY seq",
             self.last_seq() - limit,
         )
         return [(lead_in(row), row[LEAD_WIDTH], row[LEAD_WIDTH + 1]) for row in rows]
@@ -75,6 +75,22 @@ class History:
                 *(after_seq, run),
             )
         )
+
+    def outcomes(self) -> dict[str, int]:
+        return dict(self._db.rows("SELECT outcome, count(*) FROM fetches GROUP BY outcome"))
+
+    def failures(self) -> dict[str, int]:
+        rows = self._db.rows(
+            """SELECT outcome, detail, count(*) FROM fetches
+            WHERE outcome NOT IN ('page', 'duplicate', 'redirect', 'sitemap', 'unchanged') GROUP BY outcome, detail"""
+        )
+        return {f"{outcome}: {detail}" if detail else outcome: count for outcome, detail, count in rows}
+
+    def hosts_fetched(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM hosts WHERE fetched > 0"))
+
+    def trouble_of(self, host: str) -> str:
+        return str(self._db.value("SELECT trouble FROM hosts WHERE host = ?", host) or "")
 
     def fetches_after(self, run: int, seq: int) -> int:
         return int(self._db.value("SELECT count(*) FROM fetches WHERE seq > ? AND run = ?", seq, run))

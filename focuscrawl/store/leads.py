@@ -11,8 +11,9 @@ LEAD_WIDTH = len(Lead._fields)
 RANK = "CASE WHEN {0} > 1 THEN {0} ELSE {0} * hosts.discount END"  # Tiers are above the hosts' discounts.
 
 _CHANGING = [name for name in Lead._fields if name not in ("id", "url", "host", "url_terms", "first_seen")]
+_CHANGING += ["priority", "reason", "state"]
 _UPSERT = f"""INSERT INTO urls ({", ".join(Lead._fields)}, priority, reason, state) VALUES ({marks(LEAD_WIDTH + 3)})
-    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in [*_CHANGING, "priority", "reason", "state"])}
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in _CHANGING)}
     WHERE urls.state IN ('queued', 'parked') AND urls.errand = excluded.errand"""
 
 
@@ -65,7 +66,9 @@ class Leads:
             best[host] = max(priority, best.get(host, 0.0))
         if not best:
             return
-        current = dict(self._db.rows("SELECT host, best FROM hosts WHERE host {among}", self._db.among(best)))
+        current: dict[str, float | None] = dict(
+            self._db.rows("SELECT host, best FROM hosts WHERE host {among}", self._db.among(best))
+        )
         self._db.run_many(
             f"""INSERT INTO hosts (host, best, rank) VALUES (?, ?, ?) ON CONFLICT (host) DO UPDATE
             SET best = excluded.best, rank = {RANK.format("excluded.best")}

@@ -34,6 +34,22 @@ class StoredPage(NamedTuple):
     outlinks: bytes
 
 
+class Overview(NamedTuple):
+    """A page without its text."""
+
+    seq: int
+    id: int
+    parent: int
+    url: str
+    host: str
+    title: str
+    score: float
+    collected: int
+    depth: int
+    kind: str
+    language: str
+
+
 _FIELDS = ", ".join(f"pages.{name}" for name in StoredPage._fields[3:])
 
 
@@ -100,6 +116,21 @@ class Pages:
 
     def any(self) -> bool:
         return self._db.row("SELECT 1 FROM pages LIMIT 1") is not None
+
+    def main_languages(self) -> list[str]:
+        return self._db.column(
+            f"SELECT language FROM pages WHERE {COLLECTED} GROUP BY language ORDER BY count(*) DESC LIMIT 10"
+        )
+
+    def overview(self) -> Iterator[Overview]:
+        seq = -1
+        while rows := self._db.rows(
+            f"""SELECT seq, id, parent, url, host, title, score, CASE WHEN {COLLECTED} THEN 1 ELSE 0 END, depth, kind,
+            language FROM pages JOIN urls USING (id) WHERE seq > ? ORDER BY seq LIMIT 5000""",
+            seq,
+        ):
+            yield from map(Overview._make, rows)
+            seq = rows[-1][0]
 
     def latest_finds(self, limit: int) -> list[tuple[float, str, str]]:
         """The score, title and URL of the newest collected pages."""

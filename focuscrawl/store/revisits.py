@@ -8,7 +8,7 @@ from focuscrawl.records import Reply
 from focuscrawl.store.database import Database
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
-_KEPT_CHECKS = 64
+KEPT_CHECKS = 64
 _BATCH = 5000
 
 
@@ -33,12 +33,14 @@ class Revisits:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def watched(self) -> Iterator[Watched]:
+    def watched(self, collected_one_in: int = 0) -> Iterator[Watched]:
+        """Every page, or a sample of the collected ones."""
+        sample = f"AND on_topic = 1 AND pages.id % {int(collected_one_in)} = 0" if collected_one_in else ""
         seq = -1
         while rows := self._db.rows(
             f"""SELECT pages.id, score, on_topic * exportable, gone, checked_at, tried_at, modified, modified_hint,
             history, depth, seq FROM pages JOIN urls ON urls.id = pages.id
-            WHERE seq > ? ORDER BY seq LIMIT {_BATCH}""",
+            WHERE seq > ? {sample} ORDER BY seq LIMIT {_BATCH}""",
             seq,
         ):
             yield from (Watched(*row[:-1]) for row in rows)
@@ -66,7 +68,7 @@ class Revisits:
         checked_at, history, etag, modified = row
         now = self._db.now()
         seconds = max(now - checked_at, 1e-3)
-        history = ((history or b"") + _CHECK.pack(-seconds if changed else seconds))[-_KEPT_CHECKS * _CHECK.size :]
+        history = ((history or b"") + _CHECK.pack(-seconds if changed else seconds))[-KEPT_CHECKS * _CHECK.size :]
         self._db.run(
             "UPDATE pages SET checked_at = ?, history = ?, etag = ?, modified = ? WHERE id = ?",
             *(now, history, reply.header("etag") or etag, reply.header("last-modified") or modified, identity),

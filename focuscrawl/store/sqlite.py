@@ -88,6 +88,16 @@ class Sqlite(Database):
             time.sleep(0.05)
         raise FocusError(f"another crawl is already running on {self.folder}; wait for it, or use another state")
 
+    def is_claimed(self) -> bool:
+        folder = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(folder)
+        return False
+
     def set_aside(self) -> str:
         self._disconnect()
         self._aside = self.folder / time.strftime("earlier-%Y%m%d-%H%M%S")

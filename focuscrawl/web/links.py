@@ -64,7 +64,7 @@ def _anchor(node: LexborNode, attributes: dict[str, str | None]) -> str:
     text = node.text(separator=" ").strip() if node.tag == "a" else ""
     if not text:
         image = node.css_first("img[alt]") if node.tag == "a" else None
-        alternatives = (image and image.attributes["alt"], *map(attributes.get, ("alt", "title", "aria-label")))
+        alternatives = (image.attributes["alt"] if image else "", *map(attributes.get, ("alt", "title", "aria-label")))
         text = next(filter(None, alternatives), "")
     return hide_passwords(squeeze(text[: 4 * _ANCHOR_CHARS]))[:_ANCHOR_CHARS]
 

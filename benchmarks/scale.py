@@ -1,0 +1,196 @@
+"""Speed, memory and resuming as a crawl grows, and throughput on a slow web with one worker or several.
+
+python -m benchmarks.scale growth [--pages 100000]
+python -m benchmarks.scale busy
+python -m benchmarks.scale workers --postgres URL
+python -m benchmarks.scale sharing --postgres URL
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from statistics import mean
+from typing import Any, Self
+from urllib.parse import unquote
+
+from benchmarks.generated import Server, finish, start_crawl, text
+from benchmarks.webs import ROOT, SHARED, load_tasks
+
+TOPIC = "gardening"
+SUBJECTS = 8
+
+
+class Heartbeat:
+    """A Scrapy extension that writes down the reactor's longest pause."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._longest = Path(path), 0.0
+        asyncio.get_event_loop().call_later(3, lambda: self._beat(time.monotonic()))
+
+    @classmethod
+    def from_crawler(cls, crawler: Any) -> Self:
+        return cls(crawler.settings["HEARTBEAT_FILE"])
+
+    def _beat(self, due: float) -> None:
+        if (late := time.monotonic() - due) > self._longest:
+            self._longest = late
+            self._path.write_text(str(late))
+        asyncio.get_event_loop().call_later(0.02, self._beat, time.monotonic() + 0.02)
+
+
+def endless_web(hosts: int, latency: float = 0.0) -> Server:
+    """Page n has 300 words on subject n % 8 and 14 links to random hosts, of which 12 are new."""
+
+    def respond(path: str) -> tuple[str, bytes]:
+        number = int(path.rpartition("/")[2] or 0)
+        chance = random.Random(number)
+
+        def words(page: int, length: int) -> str:
+            return text(chance, page % SUBJECTS + 1, length, TOPIC if page % SUBJECTS == 0 and length > 5 else "")
+
+        targets = [chance.randrange(10**12) for _ in range(12)] + [chance.randrange(3000) for _ in range(2)]
+        targets[:3] = [target - target % SUBJECTS + number % SUBJECTS for target in targets[:3]]
+        links = "".join(
+            f'<p>{words(number, 21)} <a href="{server.url(target // SUBJECTS % hosts, f"/page/{target}")}">'
+            f"{words(target, 3)}</a></p>"
+            for target in targets
+        )
+        return "text/html; charset=utf-8", f"<html lang=en><title>{words(number, 4)}</title>{links}".encode()
+
+    server = Server(respond, hosts, latency)
+    return server
+
+
+def memory_mib(pid: int) -> float:
+    """Resident memory of a process and its helpers. Pages that they share count once for each."""
+    total = 0.0
+    with suppress(OSError):
+        total = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) / 256
+        total += sum(map(memory_mib, map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())))
+    return total
+
+
+def growth(pages: int, folder: Path) -> None:
+    server, step = endless_web(2000), pages // 10
+    settings: dict[str, object] = {"DOWNLOAD_DELAY": 0, "HEARTBEAT_FILE": folder / "pause"}
+    settings["EXTENSIONS"] = json.dumps({"benchmarks.scale.Heartbeat": 0})
+    crawl = start_crawl(settings, folder / "items.jsonl", topic=TOPIC, seeds=server.url(0), budget=pages, state=folder)
+    for end in range(step, pages + 1, step):
+        peak = 0.0
+        while len(server.hits) < end and crawl.poll() is None:
+            peak = max(peak, memory_mib(crawl.pid))
+            time.sleep(0.5)
+        times = [at for at, _ in server.hits[end - step : end]]
+        rate = step / (times[-1] - times[0])
+        stall = max(later - earlier for earlier, later in pairwise(times))
+        print(
+            f"{end:7,} pages: {rate:4.0f} a second, {peak:4.0f} MiB, longest stall {stall:.2f} s",
+            flush=True,
+        )
+    finish(crawl)
+    known = sqlite3.connect(folder / "crawl.sqlite").execute("SELECT count(*) FROM urls").fetchone()[0]
+    print(f"{known:,} known URLs, {(folder / 'crawl.sqlite').stat().st_size >> 20} MiB on disk")
+    print(f"longest pause of the reactor: {1000 * float((folder / 'pause').read_text()):.0f} ms")
+    started = time.monotonic()
+    finish(start_crawl({"DOWNLOAD_DELAY": 0}, topic=TOPIC, budget=1, state=folder))
+    print(f"first request of a resume: {server.hits[-1][0] - started:.1f} s")
+    for command in (
+        ["status"],
+        ["report", "-O", str(folder / "report.html")],
+        ["export", "-O", str(folder / "all.jsonl")],
+    ):
+        started = time.monotonic()
+        words = [sys.executable, "-m", "scrapy", *command, TOPIC, "--state", str(folder)]
+        subprocess.run(words, cwd=ROOT, check=True, capture_output=True)
+        print(f"scrapy {command[0]}: {time.monotonic() - started:.1f} s")
+
+
+def throughput(server: Server, workers: int, budget: int, state: object) -> float:
+    """Pages a second with default settings, over the middle half of the requests."""
+    server.hits.clear()
+    finish(*(start_crawl(topic=TOPIC, seeds=server.url(0), budget=budget, state=state) for _ in range(workers)))
+    middle = server.hits[len(server.hits) // 4 : 3 * len(server.hits) // 4]
+    repeats = len(server.hits) - len({path for _, path in server.hits})
+    rate = len(middle) / (middle[-1][0] - middle[0][0])
+    print(
+        f"{workers} worker(s), {server.latency:.1f} s latency: {rate:.0f} pages a second, {repeats} fetched twice",
+        flush=True,
+    )
+    return rate
+
+
+def fresh_database(url: str) -> str:
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("DROP DATABASE IF EXISTS focuscrawl_benchmark")
+        connection.execute("CREATE DATABASE focuscrawl_benchmark")
+    return f"{url.rpartition('/')[0]}/focuscrawl_benchmark"
+
+
+def sharing(url: str) -> None:
+    """`found` on webkb from examples, with one worker and with three that split the same budget."""
+    sys.path.insert(0, str(SHARED))
+    from replay import Replay
+
+    web = Replay("webkb")
+    for workers in (1, 3):
+        shares = []
+        for task in (task for name in ("open", "held-out") for task in load_tasks(name) if task["web"] == "webkb"):
+            examples = [web.live(example) for example in task["examples"]]
+            wanted = {u for u, labels in web.labels.items() if labels & set(task["labels"])} - set(
+                map(unquote, examples)
+            )
+            arguments = {
+                "topic": task["topic"],
+                "seeds": web.home,
+                "examples": ",".join(examples),
+                "state": fresh_database(url),
+            }
+            web.hits.clear()
+            finish(
+                *(
+                    start_crawl({"DOWNLOAD_DELAY": 0}, None, budget=2 * len(wanted) // workers, **arguments)
+                    for _ in range(workers)
+                )
+            )
+            shares.append(len(wanted & {hit.url for hit in web.hits}) / len(wanted))
+        print(
+            f"{workers} worker(s): found {mean(shares):.3f} ({', '.join(f'{share:.2f}' for share in shares)})",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=("growth", "busy", "workers", "sharing"))
+    parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--postgres", help="a server on which the database focuscrawl_benchmark may be replaced")
+    parser.add_argument("--keep", type=Path, help="an empty folder in which to keep the crawl")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.what == "growth":
+            growth(args.pages, args.keep or Path(scratch))
+        elif args.what == "busy":
+            throughput(endless_web(500, 0.2), 1, 2000, scratch)
+        elif not args.postgres:
+            parser.error("--postgres is needed")
+        elif args.what == "sharing":
+            sharing(args.postgres)
+        else:
+            server = endless_web(500, 0.8)
+            for workers in (1, 2, 4):
+                throughput(server, workers, 500, fresh_database(args.postgres))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""focuscrawl from other code. Import these names from `focuscrawl` itself."""
+
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from focuscrawl import topic as topics
+from focuscrawl.crawl.arguments import default_options
+from focuscrawl.focus import evidence
+from focuscrawl.output.insight import Insight
+from focuscrawl.output.items import items_of
+from focuscrawl.output.selection import Selection
+from focuscrawl.records import Document, Lead, Link
+from focuscrawl.store import Store
+from focuscrawl.web.language import detect_language
+from focuscrawl.web.urls import normalise
+
+
+class Scorer:
+    """Scores for one topic, from 0 to 1. Get one from `load_topic`."""
+
+    def __init__(self, insight: Insight) -> None:
+        self._learner = insight.learner
+
+    def score_text(self, text: str, title: str = "") -> float:
+        """0.5 or more means on topic."""
+        return self._learner.score_document(Document("", title=title, text=text, language=detect_language(text)))
+
+    def score_link(self, url: str, anchor: str = "", context: str = "", page_score: float = 0.5) -> float:
+        """How promising a link is, given the words around it and the score of the page that holds it."""
+        target = normalise(url)
+        if target is None:
+            raise ValueError(f"{url!r} is not an absolute http(s) URL")
+        language = detect_language(f"{anchor} {context}")
+        clue = self._learner.knowledge.analyst.clue(Link(target, anchor, context), language)
+        referrer = evidence.Referrer(Lead(0, "", ""), float(np.clip(page_score, 0, 1)), sequence=0, fanout=20)
+        return float(self._learner.ranker.score([evidence.with_link(None, clue, 0, referrer)])[0])
+
+
+def load_topic(topic: str, state: str | PathLike[str] | None = None) -> Scorer:
+    """A topic's words, examples and trained model; with `state`, also all that this crawl has learned."""
+    subject = topics.load_topic(topic)
+    if state is None:
+        return Scorer(Insight(subject, None, default_options()))
+    with Store.existing(subject.name, str(state)) as store:
+        return Scorer(Insight(subject, store, default_options()))
+
+
+def iter_items(
+    topic: str, state: str | PathLike[str] | None = None, *, off_topic: bool = False
+) -> Iterator[dict[str, Any]]:
+    """The items of a stored crawl, as `scrapy export` gives them."""
+    with Store.existing(topic, None if state is None else str(state)) as store:
+        for pages in Selection(off_topic_too=off_topic).batches(store):
+            yield from items_of(store, pages)

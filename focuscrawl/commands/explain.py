@@ -1,0 +1,33 @@
+import argparse
+import os
+from pathlib import Path
+
+from focuscrawl.cli import TopicCommand, warn
+from focuscrawl.errors import FocusError
+from focuscrawl.output.cells import one_line
+
+
+class Command(TopicCommand):
+    """Say why a URL was or was not fetched, or how a file would be judged"""
+
+    operands = "URL|FILE"
+
+    def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.crawl.arguments import read_options
+        from focuscrawl.output.explain import Explainer
+        from focuscrawl.store import Store
+        from focuscrawl.topic import load_topic
+        from focuscrawl.userfiles import as_url
+        from focuscrawl.web.urls import normalise
+
+        assert self.settings
+        if len(operands) != 1:
+            raise FocusError("name one URL or file, as in: scrapy explain cycling https://example.org/page")
+        subject, is_file = load_topic(topic, warn), os.path.isfile(operands[0])
+        url = normalise(as_url(operands[0]) or "")
+        if not is_file and not url:
+            raise FocusError(f"{operands[0]!r} is neither an http(s) URL nor an existing file")
+        with Store(subject.name) if is_file and not opts.state else Store.existing(subject.name, opts.state) as store:
+            explainer = Explainer(subject, store if store.exists() else None, read_options(self.settings))
+            for heading, text in explainer.url(url) if url and not is_file else explainer.file(Path(operands[0])):
+                print(f"{heading:15}{one_line(text)}")

@@ -1,0 +1,67 @@
+import argparse
+import sys
+from datetime import UTC, datetime
+
+from focuscrawl.cli import TopicCommand
+from focuscrawl.errors import FocusError, unknown
+from focuscrawl.output.cells import counted
+
+
+class Command(TopicCommand):
+    """Write a topic's stored pages to a file or a folder"""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("-O", dest="target", metavar="FILE", default="-", help="the format follows the extension (default: stdout)")
+        add("--format", choices=("jsonl", "json", "csv", "parquet", "markdown", "warc"))
+        add("--all", action="store_true", help="add the off-topic pages")
+        add("--min-score", type=float, default=0.0, metavar="0..1")
+        for name, example in (("media", "pdf,doc"), ("language", "en,no"), ("host", "example.org")):
+            add(f"--{name}", action="append", default=[], metavar="LIST", help=f"such as {example}")
+        add("--since", metavar="DATE", help="fetched on or after this ISO date or time, in UTC")
+        add("--until", metavar="DATE", help="fetched on or before it")
+
+    def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.output.export import export, format_of
+        from focuscrawl.output.selection import Selection
+        from focuscrawl.store import Store
+        from focuscrawl.web.language import language_code
+        from focuscrawl.web.media import KINDS
+        from focuscrawl.web.urls import host_of, normalise
+
+        for kind in _entries(opts.media):
+            if kind not in KINDS:
+                raise unknown("media kind", kind, KINDS)
+        if not 0 <= opts.min_score <= 1:
+            raise FocusError("--min-score must be between 0 and 1")
+        languages = tuple(map(language_code, _entries(opts.language)))
+        sites = [normalise(host if "://" in host else f"http://{host}") for host in _entries(opts.host)]
+        if not all(languages) or not all(sites):
+            raise FocusError("--language takes codes such as en or no, and --host names such as example.org")
+        selection = Selection(
+            opts.all,
+            opts.min_score,
+            _entries(opts.media),
+            languages,
+            tuple(host_of(site) for site in sites if site),
+            _moment(opts.since) if opts.since else 0.0,
+            _moment(opts.until) + (86400 if len(opts.until) <= 10 else 1) if opts.until else 1e18,
+        )
+        format_name = opts.format or format_of(opts.target)
+        with Store.existing(topic, opts.state) as store:
+            count = export(store, selection, opts.target, format_name)
+        if opts.target != "-":
+            print(f"Exported {counted(count, 'page')} to {opts.target}.", file=sys.stderr)
+
+
+def _entries(values: list[str]) -> tuple[str, ...]:
+    return tuple(entry.strip().lower() for value in values for entry in value.split(",") if entry.strip())
+
+
+def _moment(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise FocusError(f"{text!r} is no date; write it as 2026-03-31 or 2026-03-31T14:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,28 @@
+import argparse
+from pathlib import Path
+
+from focuscrawl.cli import TopicCommand, warn
+
+
+class Command(TopicCommand):
+    """Write one HTML file about a topic's crawl"""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("-O", dest="target", metavar="FILE", default="report.html", help="default: report.html")
+
+    def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.atomic import replacing
+        from focuscrawl.crawl.arguments import read_options
+        from focuscrawl.output.insight import Insight
+        from focuscrawl.output.report import report_html
+        from focuscrawl.store import Store
+        from focuscrawl.topic import load_topic
+
+        assert self.settings
+        subject = load_topic(topic, warn)
+        with Store.existing(subject.name, opts.state) as store:
+            html = report_html(store, Insight(subject, store, read_options(self.settings)).learned_terms(40))
+        with replacing(Path(opts.target)) as file:
+            file.write(html.encode())
+        print(f"Wrote {opts.target}.")

@@ -1,0 +1,73 @@
+import argparse
+from pathlib import Path
+
+from focuscrawl.cli import TopicCommand, warn
+from focuscrawl.errors import FocusError
+from focuscrawl.output.cells import counted, one_line
+from focuscrawl.records import Document
+
+
+class Command(TopicCommand):
+    """Train a topic's model, and judge its stored pages again"""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        for side in ("on", "off"):
+            parser.add_argument(
+                f"--{side}-topic",
+                metavar="FOLDER",
+                action="append",
+                default=[],
+                help=f"documents that are {side} topic",
+            )
+        parser.add_argument("--rollback", action="store_true", help="go back to the previous model")
+
+    def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.crawl.arguments import read_options
+        from focuscrawl.modelfile import load_model, roll_back, save_model
+        from focuscrawl.store import Store
+        from focuscrawl.topic import load_topic
+        from focuscrawl.training import rejudge, train
+
+        assert self.settings
+        subject, options = load_topic(topic, warn), read_options(self.settings)
+        if subject.takes_anything:
+            raise FocusError("topic=any takes every page, so there is nothing to train")
+        on_topic, off_topic = _documents(opts.on_topic), _documents(opts.off_topic)
+        with Store.existing(subject.name, opts.state) if opts.state else Store(subject.name) as store:
+            crawl = store if store.exists() else None
+            if opts.rollback:
+                print(f"Restored the previous model as {roll_back(subject.name)}.")
+            else:
+                training = train(subject, crawl, on_topic, off_topic, options, warn)
+                manifest = training.model.manifest
+                print(
+                    "Learned from " + ", ".join(f"{n:,} {what}" for what, n in manifest["learned_from"].items()) + "."
+                )
+                if "folds" in manifest:
+                    scores = "Cross-validated precision {precision:.2f}, recall {recall:.2f} "
+                    scores += "({folds} folds, {checked_against})."
+                    print(scores.format_map(manifest))
+                else:
+                    print("Too few texts to cross-validate precision and recall.")
+                print(f"Strongest terms: {one_line(', '.join(training.strongest))}")
+                print(f"Strongest against: {one_line(', '.join(training.weakest))}")
+                print(f"Saved {save_model(subject.name, training.model)}; --rollback restores the one before.")
+            if crawl:
+                joined, left = rejudge(subject, crawl, load_model(subject.name), on_topic, off_topic, options)
+                print(
+                    f"Judged the stored pages again: {counted(joined, 'page')} joined the collection, {left:,} left it."
+                )
+
+
+def _documents(folders: list[str]) -> list[Document]:
+    from focuscrawl.topic import read_examples
+
+    documents = []
+    for folder in map(Path, folders):
+        if not folder.is_dir():
+            raise FocusError(f"{folder} is not a folder")
+        if not (found := read_examples(folder, warn)):
+            raise FocusError(f"{folder} holds no readable document (HTML, PDF, DOCX, ODT or text)")
+        documents += found
+    return documents

@@ -1,0 +1,129 @@
+"""Why a URL was or was not fetched, and why a page was judged as it was."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from focuscrawl.crawl.arguments import Options
+from focuscrawl.crawl.reader import with_context
+from focuscrawl.crawl.recall import stored_choices
+from focuscrawl.crawl.start import build_gate
+from focuscrawl.errors import FocusError, Unreadable
+from focuscrawl.focus.learner import ON_TOPIC
+from focuscrawl.output.cells import counted
+from focuscrawl.output.insight import Insight, Terms
+from focuscrawl.output.items import timestamp
+from focuscrawl.records import Document, Lead, Zone
+from focuscrawl.store import Store
+from focuscrawl.store.leads import Record
+from focuscrawl.store.pages import StoredPage
+from focuscrawl.topic import Topic
+from focuscrawl.web.reading import read_local
+from focuscrawl.web.urls import host_of, url_id
+
+_MAX_PATH = 40
+
+Line = tuple[str, str]  # A heading and its text.
+
+
+class Explainer:
+    def __init__(self, topic: Topic, store: Store | None, options: Options) -> None:
+        self._topic, self._store, self._options = topic, store, options
+
+    @cached_property
+    def _insight(self) -> Insight:
+        return Insight(self._topic, self._store, self._options)
+
+    def file(self, path: Path) -> Iterator[Line]:
+        try:
+            document = read_local(path)._replace(url="")
+        except Unreadable as error:
+            raise FocusError(f"cannot read {path}: {error}") from error
+        score = self._insight.learner.score_document(document)
+        yield "File", f"{path} ({document.media_type}, language {document.language or 'unknown'})"
+        yield "Verdict", f"would be {'on' if score >= ON_TOPIC else 'off'} topic, score {score:.2f}"
+        yield from self._reasons(document)
+
+    def url(self, url: str) -> Iterator[Line]:
+        assert self._store
+        store, record = self._store, self._store.leads.get(url_id(url))
+        yield "URL", url
+        if record is None:
+            gate = build_gate(store, stored_choices(store), self._options)
+            reason = gate.refusal(Lead(0, url, host_of(url), depth=1, reach=Zone.ANY))
+            yield (
+                "Not fetched",
+                "never seen: no fetched page links to it" + (f" (and it is refused: {reason})" if reason else ""),
+            )
+            return
+        lead, fetches = record.lead, store.history.fetches_of(record.lead.id)
+        for fetch in fetches[-5:]:
+            yield "Fetched", f"{timestamp(fetch.at)}: {fetch.outcome}" + (f" ({fetch.detail})" if fetch.detail else "")
+        yield from self._standing(record, bool(fetches))
+        yield from self._path(lead)
+        if lead.inlinks:
+            score = fetches[0].link_score if fetches else record.priority - lead.tier
+            mean = lead.relevance / lead.inlinks
+            yield (
+                "Link score",
+                f"{score:.2f}, from {counted(lead.inlinks, 'link')} on pages that scored {mean:.2f} on average",
+            )
+            yield from _term_lines(self._insight.link_terms(lead))
+        if page := store.pages.get(lead.id):
+            yield "Title", page.document.title
+            yield "Verdict", _verdict(page)
+            yield from self._reasons(with_context(page.document, lead))
+
+    def _standing(self, record: Record, fetched: bool) -> Iterator[Line]:
+        assert self._store
+        heading = "Now" if fetched else "Not fetched"
+        if record.alias_of and (original := self._store.leads.final(record.lead.id)):
+            yield "Same page as", original.lead.url
+        if record.reason:
+            yield heading, f"refused: {record.reason}"
+        elif record.state == "queued":
+            rank, queued = self._store.leads.rank_of(record.priority), self._store.leads.queued()
+            trouble = self._store.history.trouble_of(record.lead.host)
+            yield (
+                heading,
+                f"still queued at rank {rank:,} of {queued:,}" + (f"; its host failed: {trouble}" if trouble else ""),
+            )
+        elif record.state == "leased":
+            yield heading, "being fetched"
+
+    def _path(self, lead: Lead) -> Iterator[Line]:
+        assert self._store
+        path = [lead]
+        while path[-1].parent and len(path) < _MAX_PATH and (parent := self._store.leads.get(path[-1].parent)):
+            path.append(parent.lead)
+        for number, step in enumerate(reversed(path)):
+            how = f'-> "{step.anchor}" ' if step.anchor else "-> "
+            yield "" if number else "Path", f"{how}{step.url}" if step.parent else f"{step.url} (seed)"
+
+    def _reasons(self, document: Document) -> Iterator[Line]:
+        mentions = self._insight.learner.knowledge.analyst.bag(document).mentions
+        places = [name for name in ("title", "url", "opening", "body") if getattr(mentions, name) > 0.2]
+        avoided = "; it also has words to avoid" if mentions.avoided > 0.1 else ""
+        yield "  topic words", (f"in the {', '.join(places)}" if places else "few or none") + avoided
+        yield from _term_lines(self._insight.page_terms(document))
+
+
+def _verdict(page: StoredPage) -> str:
+    basis = f"score {page.score:.2f}" if page.label is None else "given as an example" if page.example else "your label"
+    notes = {
+        "judged by its links and metadata": page.document.judged_by != "text",
+        "gone from the site": page.gone,
+        "not exported (noindex, no text, or an unwanted kind or language)": page.on_topic and not page.exportable,
+    }
+    return "; ".join(
+        [f"{'on' if page.on_topic else 'off'} topic, {basis}", *(note for note, holds in notes.items() if holds)]
+    )
+
+
+def _term_lines(terms: Terms) -> Iterator[Line]:
+    for heading, chosen in (
+        ("  for", [t for t in terms if t[1] > 0.005]),
+        ("  against", [t for t in terms[::-1] if t[1] < -0.005]),
+    ):
+        if chosen:
+            yield heading, ", ".join(f"{word} {weight:+.2f}" for word, weight in chosen[:8])

@@ -1,0 +1,155 @@
+"""Write a stored crawl out, a batch at a time."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import fields
+from http import HTTPStatus
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from focuscrawl import __version__
+from focuscrawl.atomic import replacing
+from focuscrawl.errors import FocusError, missing_extra
+from focuscrawl.items import PageItem
+from focuscrawl.output.cells import csv_cell
+from focuscrawl.output.items import items_of, timestamp
+from focuscrawl.output.selection import Selection
+from focuscrawl.store import Store
+from focuscrawl.store.pages import StoredPage
+from focuscrawl.topic import slug_of
+
+FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
+
+_SYNONYMS = {"jl": "jsonl", "jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
+_FIELDS = [field.name for field in fields(PageItem)]
+# The stored body is decoded, so these would misdescribe it.
+_TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|&~]|^[-+=]", re.M)
+
+Batches = Iterable[list[StoredPage]]
+
+
+def format_of(target: str) -> str:
+    if target == "-":
+        return "jsonl"
+    suffix = Path(target.lower().removesuffix(".gz")).suffix[1:]
+    if target.endswith("/") or not suffix or Path(target).is_dir():
+        return "markdown"
+    if _SYNONYMS.get(suffix, suffix) not in FORMATS:
+        raise FocusError(f"cannot tell a format from {target!r}; use .jsonl, .json, .csv, .parquet, .warc or a folder")
+    return _SYNONYMS.get(suffix, suffix)
+
+
+def export(store: Store, selection: Selection, target: str, format_name: str) -> int:
+    """Returns the number of pages written."""
+    if format_name == "parquet" and not find_spec("pyarrow"):
+        raise missing_extra("Parquet", "parquet")
+    count = 0
+
+    def batches() -> Iterator[list[StoredPage]]:
+        nonlocal count
+        for pages in selection.batches(store):
+            count += len(pages)
+            yield pages
+
+    if format_name == "markdown":
+        _write_markdown(store, batches(), Path(target))
+        return count
+    compressed = target.lower().endswith(".gz")
+    with ExitStack() as stack:
+        file: Any = sys.stdout.buffer if target == "-" else stack.enter_context(replacing(Path(target)))
+        if format_name == "warc":  # Its readers expect each record to be compressed on its own.
+            _write_warc(store, batches(), file, compressed)
+        else:
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file)) if compressed else file
+            _WRITERS[format_name]((items_of(store, pages) for pages in batches()), file)
+    return count
+
+
+def _write_lines(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+    for items in batches:
+        file.write("".join(json.dumps(item, ensure_ascii=False) + "\n" for item in items).encode())
+
+
+def _write_json(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+    file.write(b"[")
+    for number, item in enumerate(item for items in batches for item in items):
+        file.write((b",\n" if number else b"\n") + json.dumps(item, ensure_ascii=False).encode())
+    file.write(b"\n]\n")
+
+
+def _write_csv(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+    text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
+    writer = csv.writer(text)
+    writer.writerow(_FIELDS)
+    for items in batches:
+        writer.writerows(map(csv_cell, (item | {"aliases": ",".join(item["aliases"])}).values()) for item in items)
+    text.detach()
+
+
+def _write_parquet(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    types = {"aliases": pyarrow.list_(pyarrow.string()), "score": pyarrow.float64(), "on_topic": pyarrow.bool_()}
+    types |= dict.fromkeys(("depth", "size"), pyarrow.int64())
+    schema = pyarrow.schema([(name, types.get(name, pyarrow.string())) for name in _FIELDS])
+    with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        group: list[dict[str, Any]] = []
+        for items in batches:
+            group += items
+            if len(group) >= 2000:
+                writer.write_table(pyarrow.Table.from_pylist(group, schema))
+                group = []
+        writer.write_table(pyarrow.Table.from_pylist(group, schema))
+
+
+def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
+    """One file a page, with its fields as front matter. JSON values are valid YAML."""
+    if str(folder) == "-" or folder.is_file():
+        raise FocusError(f"a Markdown export is a folder, and {folder} is not one")
+    for pages in batches:
+        for page, item in zip(pages, items_of(store, pages), strict=True):
+            text, title = (_MARKDOWN_SYNTAX.sub(r"\\\g<0>", item[name]) for name in ("text", "title"))
+            values = {name: json.dumps(value, ensure_ascii=False) for name, value in item.items() if name != "text"}
+            front = "".join(f"{name}: {value}\n" for name, value in values.items())
+            front = re.sub("[<\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", front)
+            with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.lead.id:016x}.md") as file:
+                file.write(f"---\n{front}---\n\n# {title}\n\n{text}\n".encode())
+
+
+def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> None:
+    from warcio.statusandheaders import StatusAndHeaders
+    from warcio.warcwriter import WARCWriter
+
+    writer = WARCWriter(file, gzip=compressed)
+    writer.write_record(writer.create_warcinfo_record("", {"software": f"focuscrawl/{__version__}"}))
+    for page in (page for pages in batches for page in pages):
+        for fetched_at, reply in reversed(store.pages.responses(page.lead.id)):
+            headers = [(name, value) for name, value in reply.headers if name.lower() not in _TRANSPORT_HEADERS]
+            headers = [(name, " ".join(value.split())) for name, value in headers if name.isascii()]
+            status = f"{reply.status} {HTTPStatus(reply.status).phrase}"
+            record = writer.create_warc_record(
+                page.lead.url,
+                "response",
+                payload=io.BytesIO(reply.body),
+                length=len(reply.body),
+                http_headers=StatusAndHeaders(status, [*headers, ("Content-Length", str(len(reply.body)))], "HTTP/1.1"),
+                warc_headers_dict={"WARC-Date": timestamp(fetched_at)},
+            )
+            writer.write_record(record)
+
+
+_WRITERS: dict[str, Callable[[Iterable[list[dict[str, Any]]], Any], None]] = {
+    "jsonl": _write_lines,
+    "json": _write_json,
+    "csv": _write_csv,
+    "parquet": _write_parquet,
+}

@@ -1,0 +1,81 @@
+"""The state of a stored crawl in figures."""
+
+from typing import Any
+
+from focuscrawl.crawl.refresh import freshness_and_age
+from focuscrawl.output.cells import counted, one_line
+from focuscrawl.output.items import timestamp
+from focuscrawl.store import Store
+from focuscrawl.store.pages import COLLECTED
+
+_ALIVE_SECONDS = 30
+_RECENT = 100
+
+
+def status_of(store: Store) -> dict[str, Any]:
+    runs = store.history.latest_runs(100)
+    running = [run for run in runs if not run.ending and store.db.now() - run.seen_at < _ALIVE_SECONDS]
+    if not store.db.shared:
+        running = [run for run in running[:1] if run == runs[0] and store.db.is_claimed()]
+    requests, outcomes = store.history.last_seq(), store.history.outcomes()
+    recent = store.pages.count(f"seq > ? AND {COLLECTED}", requests - _RECENT)
+    collected = store.pages.count(COLLECTED)
+    freshness, age = freshness_and_age(store, collected) or (None, None)
+    last = runs[0] if runs else None
+    return {
+        "topic": store.topic,
+        "state": store.db.location,
+        "arguments": store.get("choices", {}),
+        "workers": len(running),
+        "requests": sum(outcomes.values()),
+        "pages": store.pages.count(),
+        "on_topic": collected,
+        "harvest_rate": round(collected / max(1, sum(outcomes.values())), 4),
+        "recent_harvest_rate": round(recent / max(1, min(requests, _RECENT)), 4),
+        "queued": store.leads.queued(),
+        "hosts": store.history.hosts_fetched(),
+        "labels": store.pages.count("label IS NOT NULL AND example = 0"),
+        "freshness": freshness and round(freshness, 4),
+        "age_days": age and round(age, 3),
+        "outcomes": outcomes,
+        "refusals": store.leads.parked(),
+        "last_run": last and {
+            "spider": last.spider,
+            "started_at": timestamp(last.started_at),
+            "budget": last.budget,
+            "ending": last.ending or ("running" if last in running else "killed"),
+        },
+    }  # fmt: skip
+
+
+def status_lines(status: dict[str, Any]) -> list[str]:
+    arguments = (
+        f"{k}={','.join(v) if isinstance(v, list) else v}"
+        for k, v in status["arguments"].items()
+        if v not in (False, "off")
+    )
+    rows = {
+        "Topic": f"{status['topic']} ({', '.join(arguments)})",
+        "State": status["state"],
+        "Running": counted(status["workers"], "worker") if status["workers"] else "",
+        "Last run": status["last_run"] and "{spider}, started {started_at}: {ending}".format_map(status["last_run"]),
+        "Collection": f"{status['on_topic']:,} on topic, of {counted(status['pages'], 'page')} "
+        f"on {counted(status['hosts'], 'host')}",
+        "Harvest": f"{status['harvest_rate']:.0%} of {counted(status['requests'], 'request')}; "
+        f"{status['recent_harvest_rate']:.0%} lately",
+        "Queued": f"{status['queued']:,}",
+        "Labels": f"{status['labels']:,}" if status["labels"] else "",
+        "Freshness": ""
+        if status["freshness"] is None
+        else f"{status['freshness']:.0%} of copies are current (estimated)",
+        "Age": ""
+        if status["age_days"] is None
+        else f"{status['age_days']:.1f} days out of date on average (estimated)",
+        "Outcomes": _tally(status["outcomes"]),
+        "Not followed": _tally(status["refusals"]),
+    }
+    return [f"{name:13}{one_line(value)}" for name, value in rows.items() if value]
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items(), key=lambda entry: -entry[1]))

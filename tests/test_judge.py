@@ -1,0 +1,125 @@
+"""The judge's scale and its languages, on model-written texts."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+from focuscrawl.crawl.arguments import STORED_DEFAULTS, default_options
+from focuscrawl.crawl.recall import build_learner
+from focuscrawl.focus import evidence
+from focuscrawl.focus.analysis import Analyst
+from focuscrawl.focus.learner import PARKED, visit_of
+from focuscrawl.records import Document, Lead, Link
+from focuscrawl.topic import Topic
+from tests.conftest import needs
+from tests.sites import mixed_site, page, prose
+
+BIRDS = Topic("birds", {"": ("birds",)})
+
+
+def learner_of(topic=BIRDS, **choices):
+    return build_learner(topic, STORED_DEFAULTS | choices, default_options(), None, print)
+
+
+def verdicts(learner, texts):
+    visits = []
+    for number, text in enumerate(texts, 1):
+        document = Document(f"http://a.test/{number}", text=text, language="en")
+        bag = learner.knowledge.analyst.bag(document)
+        visits.append(visit_of(Lead(number, document.url, "a.test"), document, bag, bag.ids[:0]))
+    learner.observe(visits)
+    learner.learn_now()
+    return [visit.score >= 0.5 for visit in visits]
+
+
+def texts(subject, count):
+    return [prose(subject, number) for number in range(count)]
+
+
+def unnamed(text):
+    return " ".join(word for word in text.split() if not word.lower().startswith("bird"))
+
+
+@pytest.mark.parametrize("size", [1, 5, 60])
+def test_the_scale_is_absolute(size):
+    assert all(verdicts(learner_of(), texts("birds", size)))
+    assert not any(verdicts(learner_of(), texts("cooking", size) + texts("finance", size)))
+
+
+def test_a_stray_mention_or_a_stray_page_changes_nothing():
+    assert not any(
+        verdicts(learner_of(), [*texts("finance", 30), *texts("cooking", 30), prose("cooking", "x", 400) + " bird"])
+    )
+    assert verdicts(learner_of(), [*texts("birds", 40), prose("finance", 1)]) == [True] * 40 + [False]
+
+
+def test_feedback_finds_pages_that_never_use_the_topics_word():
+    quiet = [unnamed(prose("birds", f"q{n}")) for n in range(5)]
+    assert verdicts(learner_of(), texts("birds", 10) + quiet + texts("cooking", 20)) == [True] * 15 + [False] * 20
+
+
+def test_examples_alone_can_define_a_topic():
+    learner = learner_of(Topic("my project", {"": ("my project",)}))
+    learner.add_examples([Document("", text=prose("finance", f"e{n}"), language="en") for n in range(3)], on_topic=True)
+    assert verdicts(learner, texts("finance", 10) + texts("cooking", 20)) == [True] * 10 + [False] * 20
+
+
+def test_words_to_avoid_and_off_topic_examples_count():
+    roasts = [f"Roast the bird. {prose('cooking', n)} Carve the bird; roast birds need rest." for n in range(9)]
+    crawl, expected = texts("birds", 8) + roasts[:6], [True] * 8 + [False] * 6
+    assert any(verdicts(learner_of(), crawl)[8:])
+    assert verdicts(learner_of(Topic("birds", BIRDS.words, avoid={"": ("roast",)})), crawl) == expected
+    learner = learner_of()
+    learner.add_examples([Document("", text=text, language="en") for text in roasts[6:]], on_topic=False)
+    assert verdicts(learner, crawl) == expected
+
+
+def test_a_barren_path_is_parked_until_a_good_page_links_to_it():
+    learner = learner_of()
+    clue = learner.knowledge.analyst.clue(Link("http://a.test/x", "birds"))
+    barren = evidence.with_link(None, clue, 0, evidence.Referrer(Lead(1, "", "", barren=6), 0.1, 1, 5))
+    revived = evidence.with_link(barren, clue, 0, evidence.Referrer(Lead(2, "", "", barren=6), 0.9, 2, 5))
+    parked, queued = learner.priorities([barren, revived])
+    assert 0 < parked < PARKED < queued
+
+
+@pytest.mark.parametrize(
+    ("word", "language", "text"),
+    [
+        ("cycling", "en", "She cycled home"),
+        ("bersepeda", "id", "Sepedanya rusak di jalan"),
+        ("sykkel", "no", "Årets sykkelritt starter i morgen"),
+        ("sykkel", "no", "Han kjøpte en terrengsykkel"),
+        ("Fahrrad", "de", "Der Fahrradweg ist neu"),
+        ("велосипед", "ru", "Мы катались на велосипедах"),
+        ("自行车", "zh", "他每天骑自行车上班"),
+        ("自転車", "ja", "毎日自転車で通勤します"),
+        ("จักรยาน", "th", "ฉันขี่จักรยานไปทำงาน"),
+        ("साइकिल", "hi", "मेरी साइकिल नई है"),
+    ],
+)
+def test_the_topics_word_is_found_in_any_language(word, language, text):
+    def mentions(text):
+        return Analyst(Topic(word, {"": (word,)})).bag(Document("", text=text, language=language)).mentions.body
+
+    assert mentions(text) > 1 and mentions(text[:2]) == 0
+
+
+def test_a_topic_can_keep_only_some_languages(user, serve):
+    norwegian = "<p>Sykling er en fin måte å komme seg til jobben på, og mange velger sykkel selv om det er vinter.</p>"
+    english = "<p>Cycling is a fine way of getting to work, and many people keep cycling even in the winter.</p>"
+    user.write("seeds/mine/topic.toml", 'words = ["sykling", "sykkel", "cycling"]\nlanguages = ["nb"]\n')
+    ran = user.crawl(serve({"/": page("finance", 0, ["/no", "/en"]), "/no": norwegian, "/en": english}), topic="mine")
+    assert [(item["url"][-3:], item["language"]) for item in ran.items] == [("/no", "no")]
+
+
+def test_embeddings_reach_a_topic_whose_word_never_appears(user, serve):
+    needs(find_spec("onnxruntime") and find_spec("huggingface_hub"), "the semantic extra")
+    from huggingface_hub import try_to_load_from_cache
+
+    tokenizer = try_to_load_from_cache(default_options().focus_semantic_model, "tokenizer.json")
+    needs(tokenizer, "the embedding model in the local cache")
+    site = serve(mixed_site(birds=6, others=20))
+    settings = {"FOCUS_SEMANTIC_MODEL": os.path.dirname(tokenizer)}
+    assert len(user.crawl(site, topic="ornithology", semantic=1, budget=12, settings=settings).items) == 6

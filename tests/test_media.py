@@ -1,0 +1,100 @@
+import hashlib
+import io
+import json
+import zipfile
+from pathlib import Path
+
+from focuscrawl.demo.files import pdf_bytes, wav_bytes
+from focuscrawl.focus.kinds import CLASSES, KindPredictor
+from focuscrawl.records import Lead
+from focuscrawl.web.media import ODT
+from tests.sites import Answer, page, prose
+
+
+def file(body, content_type="application/octet-stream"):
+    return Answer(body, headers={"Content-Type": content_type})
+
+
+def archive(parts):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as zipped:
+        for name, content in parts.items():
+            zipped.writestr(name, content)
+    return buffer.getvalue()
+
+
+def docx(text, link):
+    relations = f'<Relationships><Relationship Target="{link}" TargetMode="External"/></Relationships>'
+    body = f'<w:document xmlns:w="urn:w"><w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body></w:document>'
+    return archive(
+        {"[Content_Types].xml": "<Types/>", "word/document.xml": body, "word/_rels/document.xml.rels": relations}
+    )
+
+
+def odt(text):
+    return archive({"mimetype": ODT, "content.xml": f'<o xmlns:text="urn:t"><text:p>{text}</text:p></o>'})
+
+
+def test_documents_are_known_by_their_bytes_judged_by_their_text_and_saved(user, serve):
+    site = serve()
+    report = pdf_bytes("Bird report", prose("birds", 1), [site.url + "/from-pdf"])
+    pages = {
+        "/download?id=7": file(report),
+        "/as-html": file(pdf_bytes("Nests", prose("birds", 2)), "text/html"),
+        "/birds.pdf": file(pdf_bytes("Loans", prose("finance", 1)), "application/pdf"),
+        "/signin.pdf": file(page("birds", "sign in"), "application/pdf"),
+        "/damaged.pdf": file(b"%PDF-1.4 " + b"x" * 2000),
+        "/huge.pdf": file(report + b" " * 300_000),
+        "/notes.docx": file(docx(prose("birds", 3), site.url + "/from-docx")),
+        "/notes.odt": file(odt(prose("birds", 4))),
+        "/notes.txt": file(prose("birds", 5), "text/plain"),
+    }
+    site.pages |= {"/": page("birds", 0, [*pages, "/photo.jpg"]), **pages}
+    ran = user.crawl(site, media="pdf,doc", settings={"FOCUS_MAX_FILE_SIZE": 100_000})
+    assert ran.paths == ["/as-html", "/download?id=7", "/notes.docx", "/notes.odt", "/notes.txt"]
+    assert {"/from-pdf", "/from-docx"} <= set(site.paths) and "/photo.jpg" not in site.paths
+    assert "too large 1" in ran.err and "unreadable 1" in ran.err
+    item = next(item for item in ran.items if item["title"] == "Bird report")
+    checksum = hashlib.sha256(report).hexdigest()
+    assert (item["checksum"], item["size"], item["media_type"]) == (checksum, len(report), "application/pdf")
+    saved = Path(item["path"])
+    assert saved.name == f"{checksum}.pdf" and saved.read_bytes() == report and len(list(saved.parent.iterdir())) == 5
+
+
+def test_audio_is_judged_by_its_context_and_topic_any_takes_all_of_a_kind(user, serve):
+    players = """<figure><audio src="/a"></audio><figcaption>Bird song: birds at dawn</figcaption></figure>
+        <figure><audio><source src="/b"></audio><figcaption>Interest rates explained</figcaption></figure>"""
+    feed = '<rss><channel><item><title>Birds of the coast</title><enclosure url="/c" type="audio/wav"/>'
+    feed += "</item></channel></rss>"
+    head = '<link rel="alternate" type="application/rss+xml" href="/feed">'
+    sounds = {f"/{name}": file(wav_bytes(pitch=300 + n)) for n, name in enumerate("abc")}
+    site = serve({"/": page("cooking", 0, head=head, extra=players), "/feed": file(feed, "text/xml"), **sounds})
+    ran = user.crawl(site, media="audio", settings={"FILES_STORE": "saved"})
+    assert ran.paths == ["/a", "/c"] and {item["judged_by"] for item in ran.items} == {"context"}
+    assert len(list((user.folder / "saved").glob("*.wav"))) == 2
+    assert user.crawl(site, topic="any", media="audio").paths == ["/a", "/b", "/c"]
+
+
+def test_an_unwanted_file_is_cut_short(user, serve):
+    sent = []
+
+    def video(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n\0\0\0\x18ftypmp42")
+        for _ in range(2000):
+            sent.append(request.wfile.write(bytes(100_000)))
+
+    user.crawl(serve({"/": page("birds", 0, ["/watch"]), "/watch": video}))
+    assert sum(sent) < 9_000_000
+    assert json.loads(user.run("status", "birds", "--json").out)["outcomes"]["unwanted file"] == 1
+
+
+def test_a_sites_own_habits_overrule_what_an_extension_claims():
+    def lead(path):
+        return Lead(0, f"http://a.test{path}", "a.test", place="a li")
+
+    predictor = KindPredictor()
+    assert [CLASSES[predictor.predict(lead(path)).argmax()] for path in ("/get?id=0", "/view/0.pdf")] == ["html", "pdf"]
+    for number in range(6):
+        predictor.observe(lead(f"/get?id={number}"), "pdf")
+        predictor.observe(lead(f"/view/{number}.pdf"), "html")
+    assert [CLASSES[predictor.predict(lead(path)).argmax()] for path in ("/get?id=9", "/view/9.pdf")] == ["pdf", "html"]

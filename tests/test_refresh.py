@@ -1,0 +1,115 @@
+import json
+import random
+import time
+
+import numpy as np
+import pytest
+
+from focuscrawl.focus import revisit
+from focuscrawl.focus.changes import difference
+from focuscrawl.store import Store
+from focuscrawl.web.urls import url_id
+from tests.sites import Answer, mixed_site, page, wait_until
+
+
+def changes(ran):
+    return {item["url"].split("/", 3)[3]: item["change"] for item in ran.items}
+
+
+def test_the_feed_holds_only_on_topic_differences(user, serve, state):
+    site = serve(mixed_site(birds=7, others=4))
+    site.pages["/birds/0"] = lambda request: (
+        Answer(status=304)
+        if request.headers["If-None-Match"] == '"v1"'
+        else Answer(page("birds", 0), headers={"ETag": '"v1"'})
+    )
+    site.pages["/birds/1"] = lambda _: page(
+        "birds", 1, extra=f"<p>Generated at {time.time()}</p><p>Sponsored: {random.random()}</p>"
+    )
+    user.crawl(site, state=state)
+    site.pages |= {
+        "/": mixed_site(birds=8, others=5)["/"],
+        "/birds/2": page("birds", 2, extra="<p>A rare heron was seen at the lake.</p>"),
+        "/birds/3": Answer(status=410),
+        "/birds/4": Answer(status=500),
+        "/robots.txt": "User-agent: *\nDisallow: /birds/5\n",
+        "/birds/5": Answer(status=404),
+        "/birds/7": page("birds", 7),
+        "/cooking/0": page("cooking", "rewritten"),
+        "/cooking/4": page("cooking", 4),
+    }
+    site.hits.clear()
+    ran = user.crawl(spider="refresh", state=state, budget=50)
+    assert changes(ran) == {"birds/2": "changed", "birds/3": "gone", "birds/7": "new"}
+    assert "1 new, 1 changed, 1 gone" in ran.err
+    assert (
+        next(i for i in ran.items if i["change"] == "changed")["difference"]
+        == 'added "A rare heron was seen at the lake."'
+    )
+    assert len(site.paths) == len(set(site.paths)) == 13 and "/birds/5" not in site.paths
+    assert next(hit for hit in site.hits if hit.path == "/birds/0").headers["If-None-Match"] == '"v1"'
+    assert user.export("--state", state).paths == [f"/birds/{n}" for n in (0, 1, 2, 4, 5, 6, 7)]
+    with Store.existing("birds", state) as store:
+        assert len(store.pages.responses(url_id(site.url + "/birds/2"))) == 2
+    assert user.crawl(spider="refresh", state=state).items == []
+    status = json.loads(user.run("status", "birds", "--state", state, "--json").out)
+    assert 0.5 < status["freshness"] <= 1 and status["age_days"] < 0.01
+
+
+def test_small_budgets_take_pages_in_turn_and_leave_the_crawls_queue_alone(user, serve):
+    site = serve(mixed_site(birds=5, others=20))
+    user.crawl(site, budget=6)
+    crawled = sorted(site.paths)
+    site.hits.clear()
+    for _ in range(2):
+        user.crawl(spider="refresh", budget=3, policy="uniform")
+    assert sorted(site.paths) == crawled
+
+
+def test_a_killed_refresh_loses_no_change(user, serve):
+    site = serve(mixed_site(birds=10, others=2))
+    user.crawl(site)
+    site.pages |= {f"/birds/{n}": Answer(page("birds", n, extra="<p>New birds.</p>"), delay=0.1) for n in range(10)}
+    site.hits.clear()
+    process = user.start(*user.command(spider="refresh"))
+    wait_until(lambda: len(site.paths) > 6)
+    process.kill()
+    process.communicate()
+    assert changes(user.crawl(spider="refresh")) == {f"birds/{n}": "changed" for n in range(10)}
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.3, 1.0, 2.0])
+def test_the_estimator_recovers_poisson_rates_that_counting_understates(rate):
+    chance = np.random.default_rng(1)
+    intervals = chance.uniform(0.5, 1.5, (200, 64))
+    changed = chance.poisson(rate * intervals) > 0
+    estimates = revisit.change_rates([list(zip(*row, strict=True)) for row in zip(intervals, changed, strict=True)])
+    assert np.mean(estimates) == pytest.approx(rate, rel=0.1)
+    assert rate < 1 or changed.sum() / intervals.sum() < 0.7 * rate
+
+
+def test_policies_order_pages_as_documented():
+    def order(policy, rates, elapsed, weights=(1, 1, 1)):
+        standing = revisit.Standing(*(np.array(values, float) for values in (rates, elapsed, weights, (0, 0, 0))))
+        return np.argsort(-revisit.urgency(policy, standing, visits_a_day=1)).tolist()
+
+    still, steady, frantic = rates = (0.001, 0.2, 50)
+    assert order("uniform", rates, (2, 1, 3)) == [2, 0, 1]
+    assert order("proportional", rates, (3, 3, 3))[0] == order("optimal", rates, (3, 3, 3))[0] == 1
+    assert order("optimal", (steady,) * 3, (3, 3, 3), (0.5, 1, 0.7)) == [1, 2, 0]
+    assert order("optimal", (still, steady, frantic), (3, 3, 40))[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("Last updated 3 May 2026", "Last updated 4 May 2026", False),
+        ("Now 10:00:01 in Oslo.", "Now 10:00:09 in Oslo.", False),
+        ("1,204 visitors", "1,205 visitors", False),
+        ("First. Second.", "Second.\nFirst.", False),
+        ("The race starts at 10:00 on Sunday.", "The race starts at 11:00 on Sunday.", True),
+        ("Tickets cost 20 euros.", "Tickets cost 25 euros.", True),
+    ],
+)
+def test_what_counts_as_a_change(old, new, changed):
+    assert bool(difference(f"Birds.\n{old}", f"Birds.\n{new}")) == changed
