@@ -21,6 +21,7 @@ from focuscrawl.focus.model import Model
 from focuscrawl.focus.strategies.learned import Learned
 from focuscrawl.focus.text import everyday_texts
 from focuscrawl.focus.vocabulary import Vocabulary
+from focuscrawl.modelfile import load_model
 from focuscrawl.records import Bag, Document, Floats
 from focuscrawl.store import Store
 from focuscrawl.topic import Topic, read_examples
@@ -63,8 +64,7 @@ def train(
             samples.append(Sample(analyst.bag(document._replace(url="")), side, "example"))
     learner = None
     if store:
-        # Without the earlier model, so that its mistakes are not handed down.
-        learner = _learner_of(topic, store, None, options, on_topic, off_topic)
+        learner = _learner_of(topic, store, _earlier_model(topic), options, on_topic, off_topic)
         samples += _stored_samples(learner, store, vocabulary)
     if not any(sample.on_topic for sample in samples):
         raise FocusError(f"nothing on topic to learn from; crawl {topic.name!r} first, or give --on-topic FOLDER")
@@ -90,7 +90,7 @@ def train(
         *_link_lessons(learner),
         manifest | _cross_validate(rows, targets, weights, samples),
     )
-    strongest, weakest = (list(islice((word for (_, word), w in ranked if w * sign > 0), 15)) for sign in (1, -1))
+    strongest, weakest = (list(islice(dict.fromkeys(word for (_, word), w in ranked if w * sign > 0), 15)) for sign in (1, -1))
     return Training(model, strongest, weakest)
 
 
@@ -116,6 +116,14 @@ def rejudge(
         moves = [(scores[page.lead.id] >= 0.5) - page.on_topic for page in pages if page.exportable]
         joined, left = joined + moves.count(1), left + moves.count(-1)
     return joined, left
+
+
+def _earlier_model(topic: Topic) -> Model | None:
+    """It may be all that is left of the user's documents. A damaged one is about to be replaced."""
+    try:
+        return load_model(topic.name)
+    except FocusError:
+        return None
 
 
 def _learner_of(

@@ -19,6 +19,7 @@ _SCHEME = re.compile(r"https?://", re.I)
 _BARE_DOMAIN = re.compile(
     r"(?:(?:[^\W_][\w-]*\.)+(?:[^\W\d_]{2,}|xn--\w+)|localhost|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?:[/?]\S*)?", re.I
 )
+_LONE_URL = re.compile(r"(?:[-*\u2022] )?<?https?://(?:(?![,;|]https?:)\S)+(?: [-(].*)?", re.I)
 _FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|html?|json|xlsx?|pdf|docx?|lst|list)", re.I)
 _BOOKMARK = re.compile(r"""<a\s[^>]*?href\s*=\s*["']([^"']*)|"ur[li]"\s*:\s*"([^"]*)""", re.I)
 _URL_HEADER = re.compile(r"\b(?:urls?|links?|address|websites?|sites?|domains?|seeds?|href)\b", re.I)
@@ -43,9 +44,7 @@ def text_of(data: bytes, name: str) -> str:
 def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
     """Numbered rows of trimmed cells, without blank rows and comments. A plain list has one cell a row."""
     lines = [line for line in text.split("\n", 200)[:200] if line.strip() and not line.lstrip().startswith("#")]
-    delimiter = max("\t;,|", key=lambda mark: sum(_separates(mark, line) for line in lines))
-    if not any(_separates(delimiter, line) for line in lines):
-        delimiter = "\t"
+    delimiter = _delimiter([re.split(r"\s+#", line)[0].strip(" ") for line in lines])
     # Only well-formed quoting may span lines: a stray quote must not swallow the rest of the file.
     try:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -58,11 +57,17 @@ def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
             yield number, cells
 
 
-def _separates(mark: str, line: str) -> bool:
-    """A comma or semicolon inside a lone URL is no separator, unless other lines show that it is."""
-    line = line.strip(" ")
-    lone_url = mark != "\t" and len(_SCHEME.findall(line)) == 1 and _SCHEME.match(line) and " " not in line
-    return mark in line.partition(" #")[0] and not (lone_url and not line.endswith(mark))
+def _delimiter(lines: list[str]) -> str:
+    """A comma or semicolon inside a lone URL is no separator, unless every line has as many."""
+
+    def evidence(mark: str) -> int:
+        counts = {line.count(mark) for line in lines}
+        if len(lines) > 2 and len(counts) == 1 and counts != {0}:
+            return len(lines)
+        return sum(mark in line and (mark == "\t" or line[-1] == mark or not _LONE_URL.fullmatch(line)) for line in lines)
+
+    best = max("\t;,|", key=evidence)
+    return best if evidence(best) else "\t"
 
 
 def as_url(cell: str) -> str | None:

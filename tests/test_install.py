@@ -44,7 +44,7 @@ def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_
 
 def test_the_demo_beats_breadth_first_and_ends_by_naming_its_report(user):
     out = python("-m", "focuscrawl.demo", cwd=user.folder, env=user.env).stdout
-    learned, blind = (int(re.search(rf"^\W*{name}\D+(\d+)", out, re.M)[1]) for name in ("learned", "bfs"))
+    learned, blind = map(int, re.search(r"On-topic pages.*\) +(\d+) +(\d+)", out).groups())
     assert learned > blind and "report.html" in out.splitlines()[-1]
     assert (user.folder / "crawls/demo/report.html").exists() and not (user.folder / "models").exists()
 

@@ -108,7 +108,7 @@ def test_web_platform_url_cases(cases):
     entries = [case for case in json.loads((cases / "urls/urltestdata.json").read_text()) if isinstance(case, dict)]
     web = [case for case in entries if case.get("protocol") in ("http:", "https:")]
     assert len(web) > 200
-    assert [c["input"] for c in web if resolve(c["input"], c["base"] or c["input"]) != c["href"]] == []
+    assert [c["input"] for c in web if resolve(c["input"], c["base"]) != c["href"]] == []
 
 
 def test_html5lib_encoding_cases(cases):

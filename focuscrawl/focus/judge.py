@@ -5,6 +5,7 @@ likeness to the supported ones, and focus.scale turns that order into a verdict.
 support, so feedback cannot drift.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 ROUNDS = ("feedback", "verdict")
 
+_ENOUGH_PAGES = 8
 _LABEL_TRUST = 4.0
 _AVOID_WEIGHT = 9.0
 _COUNTER_EXAMPLE_WEIGHT = 30.0
@@ -58,6 +60,7 @@ class Judge:
         self.weights, self.model, self.embedder = weights, model, embedder
         # From 0 to 1: how far the topic's words go together in this crawl, as "file system" does.
         self._set_phrase = 0.0
+        self._main_language: str | None = None  # None until there are enough pages to compare.
         self._fit: _Fit | None = None
         self.features: dict[str, Features] = {}  # Of the last fit, by round.
 
@@ -73,6 +76,8 @@ class Judge:
         spaces: list[Space] = [terms, meaning] if meaning else [terms]
         yield
         examples, counter_examples = (Kinship(terms, 1.0 * (given & (labels == side)), 1.0 * ~given) for side in (1, 0))
+        language, count = Counter(visit.language for visit in visits).most_common(1)[0]
+        self._main_language = language if count >= _ENOUGH_PAGES else None
         together, apart = np.array([visit.bag.mentions[:2] for visit in visits]).sum(axis=0)
         self._set_phrase = float(np.clip(4 * (together + 0.3) / (apart + 3) - 0.3, 0, 1))
         own = self._own(visits, examples.held_out, counter_examples.held_out)
@@ -106,7 +111,7 @@ class Judge:
         for visit, support in zip(visits, own.support.tolist(), strict=True):
             visit.support = support
         if fit is None:
-            return probability(_verdicts(8 * (own.support - 0.7), own))
+            return probability(_verdicts(own.plain_speech, own))
         if fit.meaning and self.embedder:
             views.append(fit.meaning.project(self.embedder.pages(visits)))
         alike = {
@@ -133,6 +138,9 @@ class Judge:
             support = np.maximum(support, 2 * probability(model) - 1)
         veto = -_AVOID_WEIGHT * avoided - _COUNTER_EXAMPLE_WEIGHT * (counter_examples - examples.clip(0) - 0.02).clip(0)
         plain_speech = 2 * (body.clip(0, 3.5) + 0.4 * (opening + title) - 3.7)
+        # Likeness says little about a page with few others in its language, so its own support speaks for it.
+        stranger = np.array([visit.language != self._main_language for visit in visits])
+        plain_speech = np.where(stranger, np.maximum(plain_speech, 8 * (support - 0.7)), plain_speech)
         return _Own(features, support * np.exp(veto / 2), plain_speech, _MODEL_WEIGHT * model.clip(-3, 4), veto)
 
 

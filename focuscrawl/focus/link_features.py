@@ -15,18 +15,7 @@ from focuscrawl.focus.text import TERM_SPACE, Cache, term_id
 from focuscrawl.records import Floats, Ints, Lead
 
 _NEARBY_LINKS = 3
-_EXPLORING = (
-    "inlinks",
-    "depth",
-    "anchor_words",
-    "context_words",
-    "sources_support",
-    "sources_mean",
-    "anchor_lift",
-    "anchor_profile",
-    "context_profile",
-    "meaning_words",
-)
+_EXPLORING = ("inlinks", "depth", "anchor_words", "context_words", "sources_support", "anchor_lift", "anchor_profile")
 _DIGITS = re.compile(r"\d+")
 _TERM_IDS = Cache(term_id, 50_000).__getitem__
 

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 _BOMS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.I)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_RAW_TEXT_TAG = re.compile(rb"<(?:script|style|title|textarea)\b", re.I)
 _META_WINDOW = 16_384
 # Browsers read these labels as the supersets that such pages really use.
 _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
@@ -46,7 +47,8 @@ def _codec(label: str) -> str | None:
 
 
 def _from_markup(head: bytes) -> str | None:
-    for meta in LexborHTMLParser(head.decode("latin-1")).css("meta"):
+    # A browser's first scan knows comments and tags, but not that a script's content is no markup.
+    for meta in LexborHTMLParser(_RAW_TEXT_TAG.sub(b"<x", head).decode("latin-1")).css("meta"):
         attributes = meta.attributes
         label = attributes.get("charset") or ""
         if not label and (attributes.get("http-equiv") or "").lower() == "content-type":

@@ -5,7 +5,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import quote, unquote, urlsplit
 
-from ada_url import join_url
+from ada_url import join_url, normalize_url
 
 MAX_URL_LENGTH = 2000
 
@@ -25,10 +25,10 @@ _PASSWORD = re.compile(r"(://[^\s/:@]{0,200}):[^\s/]{1,200}@")
 _PASSWORD_PARAMETER = re.compile(r"([?&]password=)[^&\s]*")
 
 
-def resolve(href: str, base: str = "http://base.invalid/") -> str | None:
+def resolve(href: str, base: str | None = None) -> str | None:
     """The absolute http(s) URL that a browser would make of a link, or None."""
     try:
-        url = join_url(base, href)
+        url = join_url(base, href) if base else normalize_url(href)
     except (ValueError, UnicodeError):
         return None
     return url if url.startswith(("http://", "https://")) else None
@@ -40,7 +40,7 @@ def normalise(href: str, base: str | None = None, encoding: str = "utf-8") -> st
         return None
     if encoding != "utf-8" and "?" in href and not href.isascii():
         href = _encode_query(href, encoding)
-    url = resolve(href, base or href)
+    url = resolve(href, base)
     return _tidy(url.partition("#")[0]) if url else None
 
 
@@ -63,7 +63,7 @@ def _tidy(url: str) -> str | None:
         path = _PATH_SESSION.sub("", path)
     if query:
         query = "&".join(part for part in query.split("&") if part and not _NOISE_PARAMETER.match(part))
-    authority = re.sub(r"\.(?=(:\d+)?$)", "", authority.rpartition("@")[2])
+    authority = re.sub(r"\.+(?=(:\d+)?$)", "", authority.rpartition("@")[2])
     url = f"{scheme}://{authority}{path}{'?' if query else ''}{query}"
     return url if len(url) <= MAX_URL_LENGTH and authority[:1] not in ("", ":", ".") else None
 
