@@ -2,7 +2,8 @@
 
     python -m benchmarks.calibrate [--semantic] [--rounds N]
 
-Each round replays the tuning crawls with the current weights, and fits new ones to the stored webs' labels.
+Each round replays the tuning crawls with the current weights, fits new ones to the stored webs' labels, and
+moves halfway toward them.
 """
 
 import argparse
@@ -83,9 +84,9 @@ def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]
     return figures, [s._replace(weight=s.weight * (4 if task["web"] == "webkb" else 1)) for s in samples]
 
 
-def fit(samples: Sequence[Sample], dropped: Sequence[str] = ()) -> Weights:
+def fit(samples: Sequence[Sample]) -> Weights:
     """Logistic regression with bounds on the signs, which scikit-learn does not offer."""
-    names = [name for name in samples[0].features if name not in dropped]
+    names = list(samples[0].features)
     rows = np.vstack([np.column_stack([sample.features[name] for name in names]) for sample in samples])
     targets = np.concatenate([sample.targets for sample in samples])
     weights = np.concatenate([np.full(len(s.targets), s.weight / len(s.targets)) for s in samples])
@@ -119,6 +120,17 @@ def fit(samples: Sequence[Sample], dropped: Sequence[str] = ()) -> Weights:
     }
 
 
+def halfway(current: Weights, fitted: Weights) -> Weights:
+    """A fit sees only the crawls that the current weights made, and taken whole it overshoots.
+
+    The weights for exploring stay as they are: what they buy comes many requests later, where this fit cannot see it.
+    """
+    return {
+        name: weight if name.startswith("lost_") else round((weight + fitted[name]) / 2, 3)
+        for name, weight in current.items()
+    }
+
+
 def gather(setup: Setup) -> dict[str, list[Sample]]:
     runs = each_run(partial(collect, setup), load_tasks("tuning"))
     print(summary([figures for figures, _ in runs]), flush=True)
@@ -132,11 +144,12 @@ def gather(setup: Setup) -> dict[str, list[Sample]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--semantic", action="store_true")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     weights: Calibration = calibration(args.semantic)
     for _ in range(args.rounds):
-        weights = {stage: fit(samples) for stage, samples in gather(Setup("learned", args.semantic, weights)).items()}
+        samples = gather(Setup("learned", args.semantic, weights))
+        weights = {stage: halfway(current, fit(samples[stage])) for stage, current in weights.items()}
         tables = json.loads(PATH.read_text()) | {"semantic" if args.semantic else "default": weights}
         PATH.write_text(json.dumps(tables, indent=1) + "\n")
 

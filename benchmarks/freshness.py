@@ -30,8 +30,9 @@ def change_days() -> list[np.ndarray]:
     with lzma.open(SHARED / "cases/changes/changes.tsv.xz", "rt") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             at, document = float(row["unix_time"]), row["document"]
-            first_seen[document] = min(at, first_seen.get(document, at))
-            if row["kind"] == "change" and at > START:
+            if row["kind"] == "first":
+                first_seen[document] = at
+            elif row["kind"] == "change" and at > START:
                 changes[document].append((at - START) / revisit.DAY)
     return [np.array([*sorted(changes[name]), np.inf]) for name, at in first_seen.items() if at < START]
 

@@ -90,7 +90,9 @@ def train(
         *_link_lessons(learner),
         manifest | _cross_validate(rows, targets, weights, samples),
     )
-    strongest, weakest = (list(islice(dict.fromkeys(word for (_, word), w in ranked if w * sign > 0), 15)) for sign in (1, -1))
+    strongest, weakest = (
+        list(islice(dict.fromkeys(word for (_, word), w in ranked if w * sign > 0), 15)) for sign in (1, -1)
+    )
     return Training(model, strongest, weakest)
 
 

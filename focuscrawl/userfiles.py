@@ -64,7 +64,9 @@ def _delimiter(lines: list[str]) -> str:
         counts = {line.count(mark) for line in lines}
         if len(lines) > 2 and len(counts) == 1 and counts != {0}:
             return len(lines)
-        return sum(mark in line and (mark == "\t" or line[-1] == mark or not _LONE_URL.fullmatch(line)) for line in lines)
+        return sum(
+            mark in line and (mark == "\t" or line[-1] == mark or not _LONE_URL.fullmatch(line)) for line in lines
+        )
 
     best = max("\t;,|", key=evidence)
     return best if evidence(best) else "\t"

@@ -113,3 +113,13 @@ def test_policies_order_pages_as_documented():
 )
 def test_what_counts_as_a_change(old, new, changed):
     assert bool(difference(f"Birds.\n{old}", f"Birds.\n{new}")) == changed
+
+
+def test_new_links_do_not_starve_the_revisits(user, serve):
+    site = serve(mixed_site(birds=5, others=1))
+    user.crawl(site)
+    site.pages["/"] = site.pages["/"].replace("<ul>", "<ul><a href='/x'>birds</a>")
+    site.pages["*"] = lambda request: page("birds", request.path, [(request.path + letter, "birds") for letter in "ab"])
+    site.hits.clear()
+    ran = user.crawl(spider="refresh", budget=12, policy="uniform")
+    assert len(ran.items) == 6 and {f"/birds/{n}" for n in range(5)} <= set(site.paths)

@@ -2,7 +2,6 @@
 
 import re
 import resource
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
@@ -10,6 +9,7 @@ from urllib.parse import quote
 
 from focuscrawl.errors import Unreadable
 from focuscrawl.focus.analysis import Analyst
+from focuscrawl.packing import pack
 from focuscrawl.records import Document, Errand, Lead, Lease, Link, Outcome, Reply, Result
 from focuscrawl.topic import Topic
 from focuscrawl.web.html import says_not_found
@@ -39,6 +39,9 @@ class Reader:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
         self._analyst, self._agent, self._images = Analyst(topic), agent.lower(), "image" in media
         self._analyst.query()
+
+    def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[Result]:
+        return [self.read(lease, reply) for lease, reply in jobs]
 
     def read(self, lease: Lease, reply: Reply) -> Result:
         result = Result(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
@@ -90,9 +93,9 @@ class Reader:
             page = page._replace(sketch=page.sketch._replace(digest=checksum, minhash=b"", shingles=b""))
         return result._replace(
             outcome=Outcome.PAGE,
-            reply=reply._replace(body=zlib.compress(reply.body, 0 if len(reply.body) > 2**22 else 2)),
+            reply=reply._replace(body=pack(reply.body)),
             page=page._replace(document=document._replace(links=())),
-            packed_text=zlib.compress(document.text.encode(), 2),
+            packed_text=pack(document.text.encode()),
             checksum=checksum,
             size=len(reply.body),
         )

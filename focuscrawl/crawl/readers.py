@@ -1,4 +1,4 @@
-"""A few helper processes that read replies, replaced when one hangs or crashes."""
+"""Helper processes that read replies, and are replaced when one hangs or crashes."""
 
 import asyncio
 import os
@@ -8,39 +8,68 @@ from focuscrawl.crawl.worker import Worker, WorkerDied
 from focuscrawl.records import Lease, Outcome, Reply, Result
 
 _TARGET = "focuscrawl.crawl.reader:Reader"
-_MAX_READERS = min(4, max(2, (os.cpu_count() or 2) - 1))
+_ORDINARY_BYTES = 400_000
+_BATCH = 4
+
+Job = tuple[Lease, Reply, "asyncio.Future[Result]"]
 
 
 class Readers:
+    """Ordinary pages are read in batches. Files and huge pages have a reader of their own, so they hold up nobody."""
+
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._configuration: tuple[Any, ...] = ()
-        self._all = [Worker(_TARGET)]  # It loads its libraries while the crawl opens.
-        self._idle = list(self._all)
-        self._configured: set[Worker] = set()
-        self._slots = asyncio.Semaphore(_MAX_READERS)
+        self._spare = [Worker(_TARGET)]  # It loads its libraries while the crawl opens.
+        self._workers = list(self._spare)
+        self._ordinary: asyncio.Queue[Job] = asyncio.Queue()
+        self._heavy: asyncio.Queue[Job] = asyncio.Queue()
+        self._lanes: list[asyncio.Task[None]] = []
 
     def configure(self, *configuration: object) -> None:
         self._configuration = configuration
+        lanes = [(self._heavy, 1), *[(self._ordinary, _BATCH)] * (2 if (os.cpu_count() or 1) > 3 else 1)]
+        self._lanes = [asyncio.ensure_future(self._serve(*lane)) for lane in lanes]
 
     async def read(self, lease: Lease, reply: Reply) -> Result:
-        async with self._slots:
-            if not self._idle:
-                self._all.append(Worker(_TARGET))
-                self._idle.append(self._all[-1])
-            worker = self._idle.pop()
-            try:
-                if worker not in self._configured:
-                    await worker.call("configure", *self._configuration)
-                    self._configured.add(worker)
-                result: Result = await worker.call("read", lease, reply, timeout=self._timeout)
-            except WorkerDied as death:
-                self._all.remove(worker)
-                worker.stop()
-                return Result(lease, Outcome.UNREADABLE, f"parser {death}", reply._replace(body=b""))
-            self._idle.append(worker)
-            return result
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        heavy = len(reply.body) > _ORDINARY_BYTES or reply.body.startswith((b"%PDF", b"PK", b"\x1f\x8b"))
+        (self._heavy if heavy else self._ordinary).put_nowait((lease, reply, future))
+        return await future
 
     def stop(self) -> None:
-        for worker in self._all:
+        for lane in self._lanes:
+            lane.cancel()
+        for worker in self._workers:
             worker.stop()
+
+    async def _serve(self, queue: "asyncio.Queue[Job]", size: int) -> None:
+        worker: Worker | None = None
+        suspects: list[Job] = []  # A batch that killed its reader is read again one by one.
+        while True:
+            jobs = [suspects.pop()] if suspects else [await queue.get()]
+            while len(jobs) < size and not suspects and not queue.empty() and worker:
+                jobs.append(queue.get_nowait())
+            try:
+                worker = worker or await self._start()
+                outcomes = await worker.call("read_all", [job[:2] for job in jobs], timeout=self._timeout)
+            except WorkerDied as death:
+                worker = None
+                if len(jobs) > 1:
+                    suspects = jobs
+                    continue
+                outcomes = [Result(jobs[0][0], Outcome.UNREADABLE, f"parser {death}", jobs[0][1]._replace(body=b""))]
+            except Exception as error:
+                for _, _, future in jobs:
+                    future.set_exception(error)
+                continue
+            for (_, _, future), result in zip(jobs, outcomes, strict=True):
+                future.set_result(result)
+
+    async def _start(self) -> Worker:
+        self._workers = [worker for worker in self._workers if worker.alive]
+        if not self._spare:
+            self._workers.append(Worker(_TARGET))
+        worker = self._spare.pop() if self._spare else self._workers[-1]
+        await worker.call("configure", *self._configuration)
+        return worker

@@ -64,6 +64,7 @@ def plan_refresh(store: Store, policy: str, budget: int, sitemaps: bool) -> None
     scores = [(identity, 1 - (rank + 1) / (len(order) + 2)) for rank, identity in enumerate(order)]
 
     def queue() -> None:
+        store.leads.bring_forward(least_score=0.2, limit=budget // 4)
         store.leads.send_again(Errand.REVISIT, Tier.REVISIT, scores[:watched])
         store.leads.send_again(Errand.REVISIT, Tier.SPARE, [(i, score * 1e-6) for i, score in scores[watched:]])
         if sitemaps and budget >= 10:

@@ -7,7 +7,7 @@ from focuscrawl.focus.learner import Learner
 from focuscrawl.store import Store
 from focuscrawl.store.leads import Known
 
-_HEAD_START = 4.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
+_HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
 _SWEEP = 4000
 _HEADS = 3000
 _STEP = 1000
@@ -19,14 +19,18 @@ class Relearning:
         self._steps: Iterator[None] | None = None
         self._started, self._spent = time.monotonic(), 0.0
         self._cursor = -1
+        self._busy = 0.0
         self._stored_scores: dict[int, float] = {}
 
-    def advance(self, at_most: float) -> None:
-        """Learn if it is due and affordable, returning after about `at_most` seconds."""
+    def advance(self, in_flight: int) -> None:
+        """Learn if it is due and affordable. With many requests open, refit less often and a step at a time."""
+        at_most = 0.0 if in_flight > 8 else 1.0
+        self._busy = max(in_flight, 0.95 * self._busy)
         began = time.monotonic()
-        while self._spent + time.monotonic() - began < _HEAD_START + self._share * (began - self._started):
+        allowance = (_HEAD_START + self._share * (began - self._started)) * (0.35 if self._busy > 8 else 1)
+        while self._spent + time.monotonic() - began < allowance:
             if self._steps is None:
-                if not self._learner.due:
+                if not self._learner.due or self._learner.unlearned < self._pages_between:
                     break
                 self._steps = self._round()
             if next(self._steps, True):
@@ -35,11 +39,17 @@ class Relearning:
                 break
         self._spent += time.monotonic() - began
 
+    @property
+    def _pages_between(self) -> float:
+        """Choices that are made many at a time cannot use a lesson after every few pages."""
+        return min(self._busy, self._learner.memory.seen / 8) * 4 if self._busy > 8 else 0
+
     def begin(self, whole_queue: bool) -> None:
         """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
         for _ in self._round():
             pass
-        while (whole_queue and self._cursor != -1) or (whole_queue and not self._learner.ranker.learns):
+        self._cursor = -1 if whole_queue else self._cursor
+        while whole_queue:
             self._rescore(self._sweep(), force=True)
             whole_queue = self._cursor != -1
 

@@ -42,14 +42,14 @@ class Run:
         )
         self._frontier = Frontier(store.db, self._number, pace)
         self._gate = build_gate(store, start.choices, options)
-        render = start.choices["render"] != "off"
-        self._intake = Intake(store, self._frontier, self._learner, self._gate, options, self._number, render)
-        self._intake.refreshing = self._refreshing = refreshing
+        self._refreshing = refreshing
+        allowance = (arguments.budget + 1) // 2 if refreshing else None
+        self._intake = Intake(start, self._frontier, self._gate, options, self._number, allowance)
         self._feed = ChangeFeed(store, self._number) if refreshing else CollectionFeed(store, self._number, replay)
         self._relearning = Relearning(store, self._learner, options.focus_learning_share)
         self._in_hand: dict[int, Lease] = {}
         self._outcomes: Counter[str] = Counter()
-        self._sent = self._reconnections = self._sent_at_last_find = self._found = 0
+        self._sent = self._reconnections = self._sent_at_last_find = 0
         self._answered, self._problem, self._slowest_failure = False, "", 0.0
         self._first_seq = self._synced_seq = store.history.last_seq()
         self._chores_at = self._progress_at = self._resurveyed_at = self._reclaim_after = 0.0
@@ -73,7 +73,7 @@ class Run:
         room = min(self._options.concurrent_requests or 16, self._budget - self._sent) - len(self._in_hand)
         leases: list[Lease] = []
         if may_lease and room > 0 and not self._ran_dry():
-            self._relearning.advance(at_most=0.0 if len(self._in_hand) > 8 else 1.0)
+            self._relearning.advance(len(self._in_hand))
             leases = db.transact(lambda: self._frontier.lease(room, self._intake.refusal))
             self._in_hand.update((lease.lead.id, lease) for lease in leases)
         wait, ending = self._outlook(len(leases) < room) if may_lease else (1.0, "")

@@ -5,6 +5,7 @@ or crashes takes only its own process with it.
 """
 
 import asyncio
+import gc
 import os
 import pickle
 import signal
@@ -38,8 +39,12 @@ class Worker:
 
     def __init__(self, target: str, listener: Listener = lambda level, text: None) -> None:
         ours, theirs = socket.socketpair()
+        for end in (ours, theirs):  # So that a batch of pages is handed over without waiting for the other side.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
         # The matrices are small, and BLAS threads would spin against the other processes.
-        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2", **os.environ}
+        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
+        # Without these, glibc maps and unmaps memory for every temporary array.
+        environment = {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**23), **environment}
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _BOOT, str(theirs.fileno()), target, *map(os.path.abspath, sys.path)],
@@ -66,6 +71,10 @@ class Worker:
                     self._listener(kind, value)
             except (EOFError, ConnectionError):
                 raise WorkerDied(self._process.wait() == -signal.SIGALRM) from None
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
 
     def stop(self) -> None:
         self._connection.close()
@@ -105,6 +114,9 @@ def serve(descriptor: str, target: str) -> None:
     _parent = Connection(int(descriptor))
     module, _, name = target.partition(":")
     instance = getattr(import_module(module), name)()
+    # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
     with suppress(EOFError, ConnectionError):
         while True:
             method, arguments, timeout = pickle.loads(_parent.recv_bytes())

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,9 +15,9 @@ from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import sketch_of
 from focuscrawl.web.urls import host_of, path_of, url_id
 
-JUDGED_CHARS = 20_000
+JUDGED_CHARS = 10_000
 
-_BAG_TERMS = 400
+_BAG_TERMS = 300
 _TITLE_WEIGHT = 3
 _OPENING_TERMS = 40
 _URL_SEAMS = re.compile(r"(?<=[a-z])(?=[A-Z]|\d)|(?<=\d)(?=[A-Za-z])")
@@ -43,7 +42,7 @@ class Analyst:
         self.topic = topic
         self.fallback_language = next(filter(None, (*topic.languages, *topic.words)), "en")
         self._queries = Cache(self._build_query, limit=12)
-        self._targets = Cache(self._describe_target, limit=20_000)
+        self._targets = Cache(self._describe_target, limit=10_000)
 
     def query(self, language: str = "") -> Query:
         query: Query = self._queries[language or self.fallback_language]
@@ -61,7 +60,7 @@ class Analyst:
         anchor = " ".join(self.terms(link.anchor, language)[:12])
         context = " ".join(dict.fromkeys(self.terms(link.context, language))) if link.context else ""
         printable = link.anchor if link.anchor.isprintable() else "".join(filter(str.isprintable, link.anchor))
-        return Clue(identity, host, link._replace(anchor=printable, context=""), anchor, context, url_terms)
+        return Clue(identity, host, Link(link.url, printable, "", *link[3:]), anchor, context, url_terms)
 
     def bag(self, document: Document) -> Bag:
         query = self.query(document.language)
@@ -71,7 +70,7 @@ class Analyst:
         url = self._targets[document.url, document.language][2].split() if document.url else []
         mentions = self._mentions(query, body, counts, title, url)
         counts.update(title * _TITLE_WEIGHT)
-        table = np.fromiter(chain.from_iterable(map(query.language.id_and_idf, counts)), np.float32).reshape(-1, 2)
+        table = np.frombuffer(b"".join(map(query.language.id_and_idf, counts)), np.float32).reshape(-1, 2)
         weights = (1 + np.log(np.fromiter(counts.values(), np.float32))) * table[:, 1]
         kept = np.argsort(-weights, kind="stable")[:_BAG_TERMS]
         ids, first = np.unique(table[kept, 0].astype(np.int32), return_index=True)
@@ -81,7 +80,7 @@ class Analyst:
     def _mentions(
         self, query: Query, body: list[str], counts: Counter[str], title: list[str], url: list[str]
     ) -> Mentions:
-        spelt = f" {' '.join(body)} "
+        spelt = f" {' '.join(body)} " if any(len(p.shares) > 1 for p in (*query.wanted, *query.avoided)) else ""
         per_thousand = 1000 / (len(body) + 150)
 
         def occurrences(phrase: Phrase) -> float:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 ROUNDS = ("feedback", "verdict")
 
 _ENOUGH_PAGES = 8
+_MEANING_FLOOR, _MEANING_SPAN = 0.3, 0.5
+_FULL_MENTION = 1.2
 _LABEL_TRUST = 4.0
 _AVOID_WEIGHT = 9.0
 _COUNTER_EXAMPLE_WEIGHT = 30.0
@@ -127,11 +129,13 @@ class Judge:
         body = body + (0.7 - 0.55 * self._set_phrase) * (apart - body)
         title, opening, url = np.array(coverage) ** (1 + 1.5 * self._set_phrase)
         features = {"words_body": body.clip(0, 1), "words_opening": opening, "words_title": np.maximum(title, url)}
-        support = 0.55 * (body / 1.2).clip(0, 1) + 0.3 * opening + 0.15 * features["words_title"]
+        support = 0.55 * (body / _FULL_MENTION).clip(0, 1) + 0.3 * opening + 0.15 * features["words_title"]
         support = np.maximum(support, ((examples - 0.03) / 0.1).clip(0, 0.8))
         if self.embedder:
             features["meaning_words"] = self.embedder.topic_closeness(self.embedder.pages(visits))
-            support = 1 - (1 - support) * (1 - ((features["meaning_words"] - 0.12) / 0.35).clip(0, 1))
+            support = 1 - (1 - support) * (
+                1 - ((features["meaning_words"] - _MEANING_FLOOR) / _MEANING_SPAN).clip(0, 1)
+            )
         model = np.zeros(len(visits))
         if self.model:
             model = np.array([self.model.log_odds(visit.bag) for visit in visits])

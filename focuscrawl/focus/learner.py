@@ -99,7 +99,8 @@ class Learner:
     @property
     def due(self) -> bool:
         """Early pages teach the most, so refits start close together and spread out."""
-        return self._surprised or self.unlearned >= min(max(4, 0.06 * self.memory.seen), 1000)
+        seen = self.memory.seen
+        return self._surprised or self.unlearned >= min(max(4, 0.06 * seen, 0.2 * (seen - 500)), 1500)
 
     def learn(self) -> Iterator[None]:
         """Refit the judge and then the ranker, pausing between steps."""

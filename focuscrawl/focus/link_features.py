@@ -17,7 +17,7 @@ from focuscrawl.records import Floats, Ints, Lead
 _NEARBY_LINKS = 3
 _EXPLORING = ("inlinks", "depth", "anchor_words", "context_words", "sources_support", "anchor_lift", "anchor_profile")
 _DIGITS = re.compile(r"\d+")
-_TERM_IDS = Cache(term_id, 50_000).__getitem__
+_TERM_IDS = Cache(term_id, 30_000).__getitem__
 
 
 class Groups:
@@ -50,7 +50,7 @@ def _pack(terms: Iterable[str]) -> bytes:
     return array("i", map(_TERM_IDS, terms)).tobytes()
 
 
-_PACKED_TERMS = Cache(lambda text: _pack(text.split()), 30_000).__getitem__
+_PACKED_TERMS = Cache(lambda text: _pack(text.split()), 20_000).__getitem__
 
 
 def term_groups(texts: Iterable[str]) -> tuple[Ints, Groups]:
@@ -80,7 +80,7 @@ def _pack_tokens(key: tuple[str, str, str, str]) -> bytes:
     return _pack(link_tokens(Lead(0, url, "", url_terms=url_terms, anchor_terms=anchor_terms, place=place)))
 
 
-_PACKED_TOKENS = Cache(_pack_tokens, 15_000)
+_PACKED_TOKENS = Cache(_pack_tokens, 10_000)
 
 
 def token_groups(leads: Sequence[Lead]) -> tuple[Ints, Groups]:
@@ -139,7 +139,7 @@ class LinkDescriber:
         """Learn which terms mark on-topic pages, and which tokens mark links to them."""
         self._profile, self._lifts = profile_of(visits)
         fetched = [visit for visit in visits if visit.lead]
-        self._lost = float(np.exp(-sum(visit.score**4 for visit in fetched[-30:]) / 1.5))
+        self._lost = float(np.exp(-sum(visit.score >= 0.5 for visit in fetched[-60:]) / 1.5))
         self.tokens = TokenYield()
         leads = [*(visit.lead for visit in fetched if visit.lead), *failures]
         self.tokens.add(leads, np.array([visit.score for visit in fetched] + [0.0] * len(failures)))
@@ -200,12 +200,9 @@ def _source_features(graph: Graph, packed: Iterable[bytes], inlinks: Floats, rel
         "sources_found": np.log1p(found),
         "sources_missed": np.log1p((inlinks - found).clip(0)),
         "sources_mean": np.log((found + 0.02) / (inlinks + 1)),
-        "sources_best": groups.best(scores),
         "sources_support": groups.best(np.append(graph.support, 0)[rows]),
-        "sources_focus": np.sqrt(groups.total(scores / (sources["fanout"] + 5.0))),
         "sources_fanout": groups.mean(np.log1p(sources["fanout"].astype(float))),
         "siblings_best": np.sqrt(groups.best(page_yield)),
-        "siblings_mean": np.log(groups.mean(page_yield) + 0.01),
         "neighbours_best": np.sqrt(groups.best(near_yield)),
         "neighbours_mean": np.log(groups.mean(near_yield) + 0.01),
     }

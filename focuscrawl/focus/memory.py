@@ -106,7 +106,12 @@ class Graph:
 def term_matrix(bags: Sequence[Bag]) -> tuple[sparse.csr_array, Ints]:
     """One row a bag, one column for each term that occurs, and the columns' term ids."""
     ids = np.concatenate([np.zeros(0, np.int32), *(bag.ids for bag in bags)])
-    terms, columns = np.unique(ids, return_inverse=True)
+    present = np.zeros(TERM_SPACE, bool)
+    present[ids] = True
+    terms = np.flatnonzero(present).astype(np.int32)
+    column_of = np.empty(TERM_SPACE, np.int32)
+    column_of[terms] = np.arange(len(terms))
+    columns = column_of[ids]
     weights = np.concatenate([np.zeros(0, np.float32), *(bag.weights for bag in bags)])
     offsets = np.cumsum([0, *(len(bag.ids) for bag in bags)])
     return sparse.csr_array((weights, columns, offsets), shape=(len(bags), len(terms))), terms

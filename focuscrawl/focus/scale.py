@@ -12,11 +12,11 @@ from focuscrawl.focus.calibration import probability
 from focuscrawl.records import Floats
 
 _SHARPNESS = 5.0
-_MARGIN = 0.08  # Of the gap between the groups.
+_MARGIN = 0.05  # Of the gap between the groups.
 _BANDWIDTH = 1.0
 _OWN_VOICE = 4.0  # A page's own support counts as much as that of this many pages like it.
 _LOCAL_FLOOR = 0.07
-_GROUP_FLOOR = 0.12
+_GROUP_FLOOR = 0.09
 _WHOLE_SITE = 0.55
 
 

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -21,10 +22,13 @@ _SPACED_WORD = re.compile(r"\w+(?:\+\+|#)?")
 _OTHER_SCRIPTS = re.compile(f"[{_UNSPACED}{_MARKS}]")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _HAN = re.compile("[\u3400-\u9fff]")
+# Splitting bytes at ASCII punctuation is several times as fast as a regular expression over the whole text.
+_CHUNKS = bytes(byte if byte > 127 or chr(byte) in "+#" or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 
 _COMPOUNDING = frozenset(("no", "da", "sv", "de", "nl", "fi", "is", "hu"))
 _FREQUENCY_LIST = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 _STEMMER = {"ms": "id", "hr": "sr", "bs": "sr"}
+_PAIR = struct.Struct("ff")  # Term ids are small enough to be exact.
 _FUNCTION_WORD = 2.5e-3
 _RAREST = 2e-6
 _MAX_WORD_LENGTH = 40
@@ -39,7 +43,9 @@ class Cache(dict[Any, Any]):
     def __missing__(self, key: Any) -> Any:
         if len(self) >= self._limit:
             self.clear()
-        value = self[key] = self._compute(key)
+        value = self._compute(key)
+        if not (isinstance(key, bytes) and len(key) > 60):  # A run of unspaced text never recurs.
+            self[key] = value
         return value
 
 
@@ -65,18 +71,18 @@ class Language:
         words = [word for phrase in topic_phrases for word in words_of(phrase) if word not in self._function_words]
         self._topic_stems = frozenset(map(self._stem, words))
         self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
-        self._terms_of_word = Cache(self._analyse).__getitem__
-        self.id_and_idf = Cache(lambda term: (term_id(term), self.idf(term))).__getitem__
+        self._terms_of_chunk = Cache(self._analyse_chunk).__getitem__
+        self.id_and_idf = Cache(lambda term: _PAIR.pack(term_id(term), self.idf(term))).__getitem__
 
     def terms(self, text: str) -> list[str]:
         """Stems in text order; a compound is followed by its parts."""
-        return " ".join(map(self._terms_of_word, words_of(text))).split()
+        return " ".join(map(self._terms_of_chunk, text.encode("utf-8", "replace").translate(_CHUNKS).split())).split()
 
     def phrase_terms(self, phrase: str) -> list[str]:
         """The terms that must all appear for a phrase to be present: compounds stay whole."""
         terms: list[str] = []
         for word in words_of(phrase):
-            parts = self._terms_of_word(word).split()
+            parts = self._analyse(word).split()
             terms += [p for p in parts if len(p) == min(2, len(word))] if _UNSPACED_START.match(word) else parts[:1]
         return terms
 
@@ -88,8 +94,13 @@ class Language:
         if term.isdecimal() or (len(term) == 1 and not _HAN.match(term)):
             return 1.0
         # An unknown pair of characters mostly straddles two words.
-        floor = 5e-5 if _UNSPACED_START.match(term) and term not in self._frequency else _RAREST
-        return max(0.2, math.log(_FUNCTION_WORD / max(self.frequency(term), floor)))
+        frequency = self._frequency.get(term) or (5e-5 if _UNSPACED_START.match(term) else _RAREST)
+        return max(0.2, math.log(_FUNCTION_WORD / max(frequency, _RAREST)))
+
+    def _analyse_chunk(self, chunk: bytes) -> str:
+        if chunk.isalnum():
+            return self._analyse(chunk.decode())
+        return " ".join(map(self._analyse, words_of(chunk.decode())))
 
     def _analyse(self, word: str) -> str:
         if _UNSPACED_START.match(word):

@@ -148,6 +148,14 @@ class Leads:
             [(errand.value, int(tier), tier + score, identity) for identity, score in sorted(scores)],
         )
 
+    def bring_forward(self, least_score: float, limit: int) -> None:
+        """Put the best new links that earlier refreshes had no room for before this one's revisits."""
+        self._db.run(
+            """UPDATE urls SET tier = ?, priority = priority - tier + ? WHERE id IN (SELECT id FROM urls
+            WHERE tier >= 10 AND tier = ? AND state = 'queued' AND priority >= ? ORDER BY priority DESC LIMIT ?)""",
+            *(int(Tier.FRESH), int(Tier.FRESH), int(Tier.SPARE), Tier.SPARE + least_score, limit),
+        )
+
     def end_refresh(self, keep_new_links: bool) -> None:
         """Drop the revisits that a refresh did not get to; its new links wait for the next one or join the queue."""
         waiting = "tier >= 10 AND state IN ('queued', 'parked')"

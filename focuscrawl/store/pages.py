@@ -1,10 +1,10 @@
 """The fetched pages: their text and responses, their verdicts, and which of them a feed has been given."""
 
 import json
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from focuscrawl.packing import unpack
 from focuscrawl.records import Document, Lead, Reply, Result
 from focuscrawl.store.database import Database, Row, marks
 from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
@@ -146,7 +146,7 @@ class Pages:
             "SELECT fetched_at, status, headers, body FROM versions WHERE id = ? ORDER BY version DESC", identity
         )
         return [
-            (at, Reply(status, tuple(map(tuple, json.loads(headers))), zlib.decompress(body)))
+            (at, Reply(status, tuple(map(tuple, json.loads(headers))), unpack(body)))
             for at, status, headers, body in rows
         ]
 
@@ -201,7 +201,5 @@ class Pages:
 def _stored(row: Row) -> StoredPage:
     lead = lead_in(row)
     kind, media_type, title, text, language, judged_by, *rest = row[LEAD_WIDTH:]
-    document = Document(
-        lead.url, kind, media_type, title, zlib.decompress(text).decode(), language, judged_by=judged_by
-    )
+    document = Document(lead.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
     return StoredPage(lead, document, *rest)

@@ -136,7 +136,7 @@ class Sqlite(Database):
                 for pragma in (
                     "journal_mode=WAL",
                     "synchronous=NORMAL",
-                    "cache_size=-32000",
+                    "cache_size=-16000",
                     "wal_autocheckpoint=16000",
                 ):
                     connection.execute(f"PRAGMA {pragma}")

@@ -20,7 +20,7 @@ def detect_language(text: str, declared: str = "") -> str:
     """An ISO 639 code, or '' if unknown. Templates often declare the wrong language, so the text comes first."""
     declared = language_code(declared)
     try:
-        sample = _UNPRINTABLE.sub(" ", text[:2000])
+        sample = _UNPRINTABLE.sub(" ", text[:1000])
         reliable, _, guesses = pycld2.detect(sample, isPlainText=True, bestEffort=not declared and len(sample) > 40)
     except pycld2.error:
         return declared

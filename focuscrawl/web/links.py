@@ -1,10 +1,12 @@
 """Find the links of a parsed page, with the words and markup around each."""
 
+from functools import lru_cache
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.records import Link
 from focuscrawl.web.media import kind_of_type
-from focuscrawl.web.urls import hide_passwords, normalise
+from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
 MAX_LINKS = 5000
 MENUS = "nav, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo]"
@@ -21,13 +23,15 @@ _BLOCKS = frozenset(("p", "div", "ul", "ol", "table", "br", "hr", "script", "sty
 _CONTEXT_CHARS = 90
 _ANCHOR_CHARS = 200
 
+_cached = lru_cache(maxsize=10_000)(normalise)
+
 
 def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool = False) -> tuple[Link, ...]:
     """Links in page order, one for each URL."""
     in_menu = {node.mem_id for node in tree.css(_MENU_LINKS)}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
-    heading = ""
+    heading, root = "", origin_of(base) + "/"
     for node in tree.css(_SELECTOR + (", img[src]" if images else ""))[: 4 * MAX_LINKS]:
         tag = node.tag or ""
         if tag in _HEADINGS:
@@ -35,7 +39,7 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
             continue
         attributes = node.attributes
         href = attributes.get(_ATTRIBUTE_OF.get(tag, "src")) or ""
-        url = normalise(href, base, encoding) if href[:1] not in ("", "#") else None
+        url = _target(href, base, root, encoding)
         if url is None:
             continue
         menu, earlier = node.mem_id in in_menu, links.get(url)
@@ -54,6 +58,13 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
             "nofollow" in (attributes.get("rel") or "").lower(),
         )
     return tuple(links.values())
+
+
+def _target(href: str, base: str, root: str, encoding: str) -> str | None:
+    if href[:1] in ("", "#"):
+        return None
+    # Most links of a site recur, and those that start at its root mean the same on every page.
+    return _cached(href, root, encoding) if href[0] == "/" and len(href) < 200 else normalise(href, base, encoding)
 
 
 def squeeze(text: str) -> str:

@@ -14,6 +14,8 @@ from focuscrawl.web.urls import hide_passwords
 MAX_LOCAL_BYTES = 50 * 2**20
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_SUSPECT_BYTES = bytes([*range(9), *range(11, 32), 0x7F, 0xED, 0xEF])
+_HIGH_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 _TYPE_OF_SUFFIX = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".md": "text/plain"}
 
 
@@ -61,4 +63,7 @@ def read_local_bytes(name: str, body: bytes) -> Document:
 
 def plain(text: str) -> str:
     """Text that is safe for a database and a terminal, with no password left in its URLs."""
-    return hide_passwords(_CONTROLS.sub(" ", text))
+    data = text.encode("utf-8", "surrogatepass")
+    # Nearly all text is clean, and these checks on its bytes are far quicker than the substitution.
+    clean = len(data.translate(None, _SUSPECT_BYTES)) == len(data) and not _HIGH_CONTROL.search(data)
+    return hide_passwords(text if clean else _CONTROLS.sub(" ", text))

@@ -1,7 +1,6 @@
 """Resolve links as a browser does, and give each page one spelling and one id."""
 
 import re
-from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import quote, unquote, urlsplit
 
@@ -52,7 +51,6 @@ def _encode_query(href: str, encoding: str) -> str:
     return path + "?" + re.sub(r"[^\x00-\x7f]+", lambda m: quote(m[0], encoding=encoding, errors="replace"), query)
 
 
-@lru_cache(maxsize=20_000)
 def _tidy(url: str) -> str | None:
     scheme, _, rest = url.partition("://")
     authority, _, rest = rest.partition("/")
@@ -63,7 +61,9 @@ def _tidy(url: str) -> str | None:
         path = _PATH_SESSION.sub("", path)
     if query:
         query = "&".join(part for part in query.split("&") if part and not _NOISE_PARAMETER.match(part))
-    authority = re.sub(r"\.+(?=(:\d+)?$)", "", authority.rpartition("@")[2])
+    authority = authority.rpartition("@")[2]
+    if authority.endswith(".") or ".:" in authority:
+        authority = re.sub(r"\.+(?=(:\d+)?$)", "", authority)
     url = f"{scheme}://{authority}{path}{'?' if query else ''}{query}"
     return url if len(url) <= MAX_URL_LENGTH and authority[:1] not in ("", ":", ".") else None
 

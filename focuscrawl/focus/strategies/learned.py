@@ -12,7 +12,7 @@ from focuscrawl.focus.ranker import Knowledge, Ranker
 from focuscrawl.records import Floats, Lead
 
 _FIRST_LESSON = 12
-_REGULARISATION = 0.03
+_REGULARISATION = 0.01
 _NOFOLLOW_PENALTY = 0.3
 _AVOID_PENALTY = 2.0
 
