@@ -122,4 +122,5 @@ def test_embeddings_reach_a_topic_whose_word_never_appears(user, serve):
     needs(tokenizer, "the embedding model in the local cache")
     site = serve(mixed_site(birds=6, others=20))
     settings = {"FOCUS_SEMANTIC_MODEL": os.path.dirname(tokenizer)}
-    assert len(user.crawl(site, topic="ornithology", semantic=1, budget=12, settings=settings).items) == 6
+    user.crawl(site, topic="ornithology", semantic=1, budget=8, settings=settings)
+    assert sum(path.startswith("/birds") for path in site.paths) == 6

@@ -96,7 +96,8 @@ class Judge:
         resemblance = weigh(alike, self.weights[ROUNDS[-1]])
         scale = Scale(scores, resemblance, support, 1.0 * ~given)
         log_odds = _verdicts(
-            scale.log_odds(scores, resemblance, own.support, alike["terms_near"], remembered=True), own
+            scale.log_odds(scores, resemblance, own.support, alike["terms_near"] * terms.familiarity, remembered=True),
+            own,
         )
         shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
         verdicts = np.where(labelled, labels, probability(log_odds + shift))
@@ -121,7 +122,8 @@ class Judge:
         }
         weights = self.weights[ROUNDS[-1]]
         scores = weigh(own.features | alike, weights) + own.model + own.veto
-        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, alike["terms_near"], remembered=False)
+        nearness = alike["terms_near"] * fit.terms.familiarity_of(bags)
+        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, nearness, remembered=False)
         return probability(_verdicts(log_odds, own) + fit.shift)
 
     def _own(self, visits: Sequence[Visit], examples: Floats, counter_examples: Floats) -> _Own:

@@ -35,20 +35,32 @@ class TermSpace(Space):
     def __init__(self, bags: Sequence[Bag], trust: Floats) -> None:
         rows, terms = term_matrix(bags)
         spread = np.bincount(rows.indices, minlength=len(terms))
-        self._terms = terms
+        self._terms, self._terms_and_none = terms, np.append(terms, -1)
 
         def worth(pages: Ints) -> Floats:
             return np.sqrt(np.log((len(bags) + 20) / (pages + 3)) * np.log1p(pages)).astype(np.float32) * (pages > 1)
 
+        shared = rows.power(2) @ (spread > 1)
+        self._usually_shared = float(np.median(shared)) + 1e-6
+        self.familiarity = np.sqrt(shared / self._usually_shared).clip(0, 1)
         self._worth_when_new = np.append(worth(spread + 1), 0)
         super().__init__("terms", self._rows(rows.data * worth(spread)[rows.indices], rows.indices, rows.indptr), trust)
 
+    def familiarity_of(self, bags: Sequence[Bag]) -> Floats:
+        """How much of each page is in terms that other pages use too, against what is usual in this crawl."""
+        shared = [(bag.weights[self._columns(bag.ids) < len(self._terms)] ** 2).sum() for bag in bags]
+        return np.asarray(np.sqrt(np.array(shared) / self._usually_shared).clip(0, 1))
+
     def project(self, bags: Sequence[Bag]) -> Any:
-        ids = np.concatenate([bag.ids for bag in bags])
-        columns = np.searchsorted(self._terms, ids)
-        columns[np.append(self._terms, -1)[columns] != ids] = len(self._terms)
+        columns = self._columns(np.concatenate([bag.ids for bag in bags]))
         weights = np.concatenate([bag.weights for bag in bags]) * self._worth_when_new[columns]
         return self._rows(weights, columns, np.cumsum([0, *(len(bag.ids) for bag in bags)]))
+
+    def _columns(self, ids: Ints) -> Ints:
+        """A term that no remembered page has gets the column after the last."""
+        columns = np.searchsorted(self._terms, ids)
+        columns[self._terms_and_none[columns] != ids] = len(self._terms)
+        return columns
 
     def _rows(self, weights: Floats, columns: Ints, offsets: Ints) -> Any:
         count, kept = len(offsets) - 1, weights > 0

@@ -61,7 +61,8 @@ def spread(pages: Sequence[Overview]) -> str:
         angle = 2 * math.pi * (start[identity] + leaves[identity] / 2) / leaves[0]
         start[parent] += leaves[identity]
         radius = ((ring[identity] + offset) / outermost) ** 0.6
-        position[identity] = (500 + 480 * radius * math.cos(angle), 290 + 275 * radius * math.sin(angle))
+        position[identity] = (radius * math.cos(angle), radius * math.sin(angle))
+    position = _filling_the_frame(position)
     size = 5.5 if len(pages) < 200 else 4 if len(pages) < 700 else 3
     edges, dots = [], []
     for page in sorted(pages, key=lambda page: (not page.parent, page.collected)):
@@ -72,7 +73,18 @@ def spread(pages: Sequence[Overview]) -> str:
             f'<circle class="{kind}{"" if page.parent else " seed"}" cx="{x:.0f}" cy="{y:.0f}" '
             f'r="{size if page.parent else size + 3}"><title>{escape(page.title or page.url)}</title></circle>'
         )
-    return f'<svg viewBox="0 0 1000 580" role="img" aria-label="How the crawl spread">{"".join(edges + dots)}</svg>'
+    return f'<svg viewBox="0 0 1000 520" role="img" aria-label="How the crawl spread">{"".join(edges + dots)}</svg>'
+
+
+def _filling_the_frame(position: dict[int, tuple[float, float]]) -> dict[int, tuple[float, float]]:
+    def stretched(values: list[float], length: int) -> list[float]:
+        low, high = min(values, default=0), max(values, default=0)
+        return [length / 2 + (length - 30) * (value - (low + high) / 2) / max(high - low, 0.5) for value in values]
+
+    xs, ys = (
+        stretched([point[axis] for point in position.values()], length) for axis, length in enumerate((1000, 520))
+    )
+    return dict(zip(position, zip(xs, ys, strict=True), strict=True))
 
 
 def bars(rows: Sequence[tuple[str, float, float, str]]) -> str:
