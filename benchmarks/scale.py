@@ -181,7 +181,7 @@ def main() -> None:
         if args.what == "growth":
             growth(args.pages, args.keep or Path(scratch))
         elif args.what == "busy":
-            throughput(endless_web(500, 0.2), 1, 2000, scratch)
+            throughput(endless_web(500, 0.2), 1, 3000, scratch)
         elif not args.postgres:
             parser.error("--postgres is needed")
         elif args.what == "sharing":

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from typing import Any
 
 from focuscrawl.crawl.worker import Worker, WorkerDied
@@ -45,6 +46,9 @@ class Readers:
 
     async def _serve(self, queue: "asyncio.Queue[Job]", size: int) -> None:
         worker: Worker | None = None
+        if size > 1 and self._spare:  # Ready before the first page comes.
+            with suppress(WorkerDied):
+                worker = await self._start()
         suspects: list[Job] = []  # A batch that killed its reader is read again one by one.
         while True:
             jobs = [suspects.pop()] if suspects else [await queue.get()]

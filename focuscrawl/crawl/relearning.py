@@ -27,7 +27,7 @@ class Relearning:
         at_most = 0.0 if in_flight > 8 else 1.0
         self._busy = max(in_flight, 0.95 * self._busy)
         began = time.monotonic()
-        allowance = (_HEAD_START + self._share * (began - self._started)) * (0.35 if self._busy > 8 else 1)
+        allowance = (_HEAD_START + self._share * (began - self._started)) * (0.25 if self._busy > 8 else 1)
         while self._spent + time.monotonic() - began < allowance:
             if self._steps is None:
                 if not self._learner.due or self._learner.unlearned < self._pages_between:

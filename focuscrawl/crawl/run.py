@@ -1,10 +1,8 @@
 """One run of a crawl. Scrapy brings results to `exchange` and takes leases and items away."""
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
-from importlib import import_module
 
 from focuscrawl.crawl.arguments import Arguments, Options
 from focuscrawl.crawl.feeding import ChangeFeed, CollectionFeed
@@ -56,8 +54,7 @@ class Run:
         self._hosts: set[str] = set()
         self._prepare_queue(arguments)
         self._advanced_at = time.monotonic()
-        if ranker.learns:  # It takes a second, which the first requests can hide.
-            threading.Thread(target=import_module, args=("sklearn.linear_model",), daemon=True).start()
+        ranker.warm_up()
         choices = start.choices
         return Opening(
             start.topic, choices["media"], choices["render"], start.inputs.credentials, store.files_location()

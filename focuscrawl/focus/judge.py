@@ -95,10 +95,8 @@ class Judge:
             yield
         resemblance = weigh(alike, self.weights[ROUNDS[-1]])
         scale = Scale(scores, resemblance, support, 1.0 * ~given)
-        log_odds = _verdicts(
-            scale.log_odds(scores, resemblance, own.support, alike["terms_near"] * terms.familiarity, remembered=True),
-            own,
-        )
+        scaled = scale.log_odds(scores, resemblance, own.support, alike["terms_near"], remembered=True)
+        log_odds = _verdicts(scaled, own, terms.familiarity)
         shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
         verdicts = np.where(labelled, labels, probability(log_odds + shift))
         for visit, verdict, backing in zip(visits, verdicts.tolist(), support.tolist(), strict=True):
@@ -114,7 +112,7 @@ class Judge:
         for visit, support in zip(visits, own.support.tolist(), strict=True):
             visit.support = support
         if fit is None:
-            return probability(_verdicts(own.plain_speech, own))
+            return probability(own.plain_speech + own.model.clip(None, 0) + own.veto)
         if fit.meaning and self.embedder:
             views.append(fit.meaning.project(self.embedder.pages(visits)))
         alike = {
@@ -122,9 +120,8 @@ class Judge:
         }
         weights = self.weights[ROUNDS[-1]]
         scores = weigh(own.features | alike, weights) + own.model + own.veto
-        nearness = alike["terms_near"] * fit.terms.familiarity_of(bags)
-        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, nearness, remembered=False)
-        return probability(_verdicts(log_odds, own) + fit.shift)
+        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, alike["terms_near"], remembered=False)
+        return probability(_verdicts(log_odds, own, fit.terms.familiarity_of(bags)) + fit.shift)
 
     def _own(self, visits: Sequence[Visit], examples: Floats, counter_examples: Floats) -> _Own:
         body, apart, *coverage, avoided = np.array([visit.bag.mentions for visit in visits]).T
@@ -150,7 +147,9 @@ class Judge:
         return _Own(features, support * np.exp(veto / 2), plain_speech, _MODEL_WEIGHT * model.clip(-3, 4), veto)
 
 
-def _verdicts(scaled: Floats, own: _Own) -> Floats:
+def _verdicts(scaled: Floats, own: _Own, familiarity: Floats) -> Floats:
+    # Likeness sees only shared terms, so it cannot speak for a page whose own terms are nearly all its own.
+    scaled = np.minimum(scaled, 12 * (np.maximum(familiarity, 2 * own.support) - 0.55))
     return np.asarray(np.maximum(scaled, own.plain_speech + own.model.clip(None, 0)) + own.veto)
 
 

@@ -46,6 +46,9 @@ class Ranker:
         """A number between 0 and 1 for each lead; the highest is fetched first."""
         raise NotImplementedError
 
+    def warm_up(self) -> None:
+        """Start loading whatever the first refit will need, without waiting for it."""
+
     def observe(self, visits: Sequence[Visit]) -> None:
         """Take note of pages just judged, before their links are scored."""
 

@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from importlib import import_module
+from threading import Thread
 
 import numpy as np
 
@@ -27,6 +29,7 @@ class Learned(Ranker):
         self._failures: deque[Lead] = deque(maxlen=200)
         self.lessons: Weights = dict(knowledge.model.link_weights) if knowledge.model else {}
         self._names: list[str] = []
+        self._loading = Thread(target=import_module, args=("sklearn.linear_model",), daemon=True)
 
     @property
     def weights(self) -> Weights:
@@ -38,6 +41,9 @@ class Learned(Ranker):
         if self.knowledge.analyst.topic.avoid:
             log_odds -= _AVOID_PENALTY * self.describer.avoided(leads)
         return probability(log_odds)
+
+    def warm_up(self) -> None:
+        self._loading.start()
 
     def observe(self, visits: Sequence[Visit]) -> None:
         self._describe(visits)
@@ -60,7 +66,7 @@ class Learned(Ranker):
         self.describer.fit(visits, self._failures)
         yield
         taught = [visit for visit in visits if visit.link_features is not None]
-        if len(taught) >= _FIRST_LESSON:
+        if len(taught) >= _FIRST_LESSON and not self._loading.is_alive():
             features = dict(zip(self._names, np.array([visit.link_features for visit in taught]).T, strict=True))
             self.lessons = self._refit(features, np.array([visit.score for visit in taught]))
 
