@@ -1,6 +1,7 @@
 """The `focuscrawl` program, and what all of the project's commands share."""
 
 import argparse
+import io
 import os
 import sys
 from typing import Any, ClassVar
@@ -53,11 +54,13 @@ class TopicCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
-        parser.add_argument("--state", help="the crawl's folder or postgresql:// URL (default: crawls/TOPIC)")
+        parser.add_argument("--state", help="the crawl's folder or postgresql:// URL (default crawls/TOPIC)")
         parser.error = self._refuse  # type: ignore[method-assign,assignment]
         super().add_options(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A page's title must not fail on a terminal's encoding.
+            sys.stdout.reconfigure(errors="replace")
         try:
             topic, *operands = [*opts.operands, *args] or [""]
             stray = [word for word in args if word.startswith("-")] or (operands if not self.operands else [])

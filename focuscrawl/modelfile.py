@@ -4,27 +4,50 @@ import json
 import math
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from focuscrawl.atomic import replacing
 from focuscrawl.errors import FocusError
 from focuscrawl.focus.model import Model
 from focuscrawl.topic import find_folder, slug_of
 
+if TYPE_CHECKING:
+    from focuscrawl.store import Store
+
 MODEL_FORMAT = 1
 CURRENT, PREVIOUS = "model.json", "model.previous.json"
 
 
-def load_model(topic: str) -> Model | None:
+class NewerModel(FocusError):
+    """Unlike a damaged model, it must not be trained over."""
+
+
+def load_model(topic: str, store: "Store | None" = None) -> Model | None:
+    """A model that was trained on a shared database is kept there too, so that every worker has it."""
+    if store and store.db.shared and (content := store.get("model")):
+        return _decode(content.encode(), f"in {store.db.location}", topic)
     folder = find_folder("models", topic)
-    if folder is None or not (folder / CURRENT).is_file():
+    if folder is None or not (path := folder / CURRENT).is_file():
         return None
-    path = folder / CURRENT
     try:
-        content = json.loads(path.read_bytes())
+        return _decode(path.read_bytes(), str(path), topic)
+    except OSError as error:
+        raise FocusError(f"cannot read {path}: {error.strerror}") from error
+
+
+def share_model(topic: str, store: "Store") -> None:
+    """Copy the model file into a shared database."""
+    folder = find_folder("models", topic)
+    if store.db.shared and folder and (folder / CURRENT).is_file():
+        store.put("model", (folder / CURRENT).read_text("utf-8"))
+
+
+def _decode(data: bytes, where: str, topic: str) -> Model:
+    try:
+        content = json.loads(data)
         if content["format"] > MODEL_FORMAT:
-            raise FocusError(
-                f"{path} has format {content['format']}, but this release reads up to {MODEL_FORMAT}; "
+            raise NewerModel(
+                f"the model {where} has format {content['format']}, but this release reads up to {MODEL_FORMAT}; "
                 "upgrade focuscrawl"
             )
         return Model(
@@ -34,9 +57,9 @@ def load_model(topic: str) -> Model | None:
             {token: [_finite(tries), _finite(finds)] for token, (tries, finds) in content["link_tokens"].items()},
             dict(content["manifest"]),
         )
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise FocusError(
-            f"the model {path} is damaged; run `scrapy train {slug_of(topic)}`, with --rollback for the previous one"
+            f"the model {where} is damaged; run `scrapy train {slug_of(topic)}`, with --rollback for the previous one"
         ) from error
 
 
@@ -47,9 +70,9 @@ def save_model(topic: str, model: Model) -> Path:
     content |= {"page_terms": model.page_terms, "link_weights": model.link_weights, "link_tokens": model.link_tokens}
     try:
         earlier = find_folder("models", topic) if load_model(topic) else None
-    except FocusError as error:
-        if "upgrade" in str(error):
-            raise
+    except NewerModel:
+        raise
+    except FocusError:
         earlier = None  # A damaged model must not displace the way back.
     if earlier:
         previous = (earlier / CURRENT).read_bytes()

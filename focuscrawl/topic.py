@@ -150,7 +150,9 @@ def _read_table(path: Traversable) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FocusError(f"{path} is not valid TOML: {error}") from error
     version = str(table.get("format", TOPIC_FORMAT))
-    if not version.isdecimal() or int(version) > TOPIC_FORMAT:
+    if not version.isdecimal():
+        raise FocusError(f"{path}: format must be a number; write format = {TOPIC_FORMAT}")
+    if int(version) > TOPIC_FORMAT:
         raise FocusError(
             f"{path} has format {version}, but this release reads up to {TOPIC_FORMAT}; upgrade focuscrawl"
         )

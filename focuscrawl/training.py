@@ -64,7 +64,7 @@ def train(
             samples.append(Sample(analyst.bag(document._replace(url="")), side, "example"))
     learner = None
     if store:
-        learner = _learner_of(topic, store, _earlier_model(topic), options, on_topic, off_topic)
+        learner = _learner_of(topic, store, _earlier_model(topic, store), options, on_topic, off_topic)
         samples += _stored_samples(learner, store, vocabulary)
     if not any(sample.on_topic for sample in samples):
         raise FocusError(f"nothing on topic to learn from; crawl {topic.name!r} first, or give --on-topic FOLDER")
@@ -120,10 +120,10 @@ def rejudge(
     return joined, left
 
 
-def _earlier_model(topic: Topic) -> Model | None:
+def _earlier_model(topic: Topic, store: Store) -> Model | None:
     """It may be all that is left of the user's documents. A damaged one is about to be replaced."""
     try:
-        return load_model(topic.name)
+        return load_model(topic.name, store)
     except FocusError:
         return None
 

@@ -68,6 +68,8 @@ def test_the_whole_path_works_on_either_store(user, serve, state):
     asked = len(site.hits)
     assert "Judged the stored pages again" in run("train")
     assert len(site.hits) == asked
+    with Store.existing("birds", state) as store:
+        assert bool(store.get("model")) == store.db.shared
     assert user.export("--state", state).paths == [f"/birds/{n}" for n in range(8) if n != 3]
     assert "7 on topic" in run("status") and "Wrote" in run("report")
 

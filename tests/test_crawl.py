@@ -160,3 +160,11 @@ def test_no_host_takes_over_and_a_cap_holds(user, serve):
     assert min(len(site.paths) for site in sites) >= 10
     assert "FOCUS_MAX_PER_HOST" in user.crawl(settings={"FOCUS_MAX_PER_HOST": 40}).err
     assert [len(site.paths) for site in sites] == [40, 40, 40]
+
+
+def test_a_seed_that_was_down_is_tried_again_by_the_next_run(user, serve):
+    site = serve({"/": page("birds", 0), "/down": Answer(status=503)})
+    seeds = f"{site.url}/,{site.url}/down"
+    assert user.crawl(seeds, settings={"RETRY_TIMES": 0}).paths == ["/"]
+    site.pages["/down"] = page("birds", 1)
+    assert user.crawl(seeds).paths == ["/", "/down"]

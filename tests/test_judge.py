@@ -13,7 +13,7 @@ from focuscrawl.focus.learner import PARKED, visit_of
 from focuscrawl.records import Document, Lead, Link
 from focuscrawl.topic import Topic
 from tests.conftest import needs
-from tests.sites import mixed_site, page, prose
+from tests.sites import page, prose
 
 BIRDS = Topic("birds", {"": ("birds",)})
 
@@ -120,7 +120,15 @@ def test_embeddings_reach_a_topic_whose_word_never_appears(user, serve):
 
     tokenizer = try_to_load_from_cache(default_options().focus_semantic_model, "tokenizer.json")
     needs(tokenizer, "the embedding model in the local cache")
-    site = serve(mixed_site(birds=6, others=20))
+    bird_pages = {
+        "Owls": "Owls hunt at night. Their soft feathers let them fly without a sound, and they nest in hollow trees.",
+        "Swallows": "Swallows migrate south each autumn, and return in spring to build nests of mud under the eaves.",
+        "Herons": "Herons are wading birds. They stand still in shallow water and strike at fish with a long beak.",
+    }
+    pages = {f"/{name}": f"<title>{name}</title><p>{text}</p>" for name, text in bird_pages.items()}
+    others = ("Taxes", "Concrete", "Jazz", "Algebra", "Insurance", "Trains", "Soup", "Chess", "Plumbing", "Elections")
+    links = [(f"/{name}", name) for name in (*others, *bird_pages)]
+    site = serve({"/": page("cooking", 0, links), "*": lambda request: page("finance", request.path), **pages})
     settings = {"FOCUS_SEMANTIC_MODEL": os.path.dirname(tokenizer)}
-    user.crawl(site, topic="ornithology", semantic=1, budget=8, settings=settings)
-    assert sum(path.startswith("/birds") for path in site.paths) == 6
+    ran = user.crawl(site, topic="songbird, seabird", semantic=1, budget=5, settings=settings)
+    assert set(pages) <= set(site.paths) and set(ran.paths) <= set(pages)

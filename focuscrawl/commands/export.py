@@ -13,7 +13,7 @@ class Command(TopicCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("-O", dest="target", metavar="FILE", default="-", help="the format follows the extension (default: stdout)")
+        add("-O", dest="target", metavar="FILE", default="-", help="the format follows the extension (default stdout)")
         add("--format", choices=("jsonl", "json", "csv", "parquet", "markdown", "warc"))
         add("--all", action="store_true", help="add the off-topic pages")
         add("--min-score", type=float, default=0.0, metavar="0..1")

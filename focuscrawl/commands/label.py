@@ -26,7 +26,7 @@ class Command(TopicCommand):
         side.add_argument("--on-topic", dest="label", action="store_const", const=True, help="label the URL")
         side.add_argument("--off-topic", dest="label", action="store_const", const=False, help="label the URL")
         choice = parser.add_mutually_exclusive_group()
-        choice.add_argument("--count", type=positive, default=20, help="how many doubtful pages (default: 20)")
+        choice.add_argument("--count", type=positive, default=20, help="how many doubtful pages (default 20)")
         choice.add_argument("--sample", type=positive, metavar="N", help="label a random sample, to estimate precision")
         parser.add_argument("-O", dest="sheet", metavar="FILE.csv", help="write the pages to a sheet instead of asking")
 

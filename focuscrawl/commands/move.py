@@ -11,6 +11,7 @@ class Command(TopicCommand):
     operands = "postgresql://URL"
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.modelfile import share_model
         from focuscrawl.store import Store
         from focuscrawl.store.transfer import transfer
 
@@ -18,6 +19,7 @@ class Command(TopicCommand):
             raise FocusError("name one destination, as in: scrapy move cycling postgresql://localhost/crawls")
         with Store.existing(topic, opts.state) as source, Store(source.topic, operands[0]) as target:
             transfer(source, target)
+            share_model(source.topic, target)
             print(
                 f"Moved {counted(target.pages.count(), 'page')} and the queue; go on with -a state={target.db.location}"
             )

@@ -25,8 +25,8 @@ class Command(TopicCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--words", help="the topic's phrases, split at commas (default: its name)")
-        parser.add_argument("--language", help="their language, such as en or no (default: guessed)")
+        parser.add_argument("--words", help="the topic's phrases, split at commas (default its name)")
+        parser.add_argument("--language", help="their language, such as en or no (default guessed)")
         parser.add_argument("--pick", metavar="NUMBERS", help="the results that are on topic: 1,3-5 or all or none")
         parser.add_argument("--keywords", metavar="NUMBERS", help="the suggested keywords to take, in the same way")
         parser.add_argument("-y", "--yes", action="store_true", help="ask nothing; take the default answers")

@@ -9,7 +9,7 @@ class Command(TopicCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("-O", dest="target", metavar="FILE", default="report.html", help="default: report.html")
+        parser.add_argument("-O", dest="target", metavar="FILE", default="report.html", help="default report.html")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.atomic import replacing

@@ -13,7 +13,7 @@ class Command(TopicCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--limit", type=positive, default=10, help="how many pages to show (default: 10)")
+        parser.add_argument("--limit", type=positive, default=10, help="how many pages to show (default 10)")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.output.search import search

@@ -24,7 +24,7 @@ class Command(TopicCommand):
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.crawl.arguments import read_options
-        from focuscrawl.modelfile import load_model, roll_back, save_model
+        from focuscrawl.modelfile import load_model, roll_back, save_model, share_model
         from focuscrawl.store import Store
         from focuscrawl.topic import load_topic
         from focuscrawl.training import rejudge, train
@@ -54,6 +54,7 @@ class Command(TopicCommand):
                 print(f"Strongest against: {one_line(', '.join(training.weakest))}")
                 print(f"Saved {save_model(subject.name, training.model)}; --rollback restores the one before.")
             if crawl:
+                share_model(subject.name, crawl)
                 joined, left = rejudge(subject, crawl, load_model(subject.name), on_topic, off_topic, options)
                 print(
                     f"Judged the stored pages again: {counted(joined, 'page')} joined the collection, {left:,} left it."

@@ -37,7 +37,7 @@ class Intake:
     def absorb(self, results: Sequence[Result]) -> list[tuple[str, float]]:
         """Call this inside a transaction. Returns the offers for Leads.advertise."""
         batch = Batch()
-        held = [result for result in results if self._frontier.holds(result.lease)]
+        held = [result for result in results if not self._store.db.shared or self._frontier.holds(result.lease)]
         for result in held:
             self._settle(result, batch)
         self._judge(batch)

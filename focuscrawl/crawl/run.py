@@ -161,7 +161,8 @@ class Run:
             last = store.history.last_seq()
             remember(self._learner, store, store.pages.ids("seq > ?", self._synced_seq - 20), _SHARED_SAMPLE)
             self._gate.cut_patterns.update(store.history.cut_patterns())
-            self._synced_seq = last
+            if last > self._synced_seq:  # The crawl is moving, even if others get every lease.
+                self._synced_seq, self._advanced_at = last, now
         deliveries = self._feed.settled(self._learner.memory.seen)
         early = store.db.shared and self._learner.memory.seen < 1000
         self._chores_at = now if len(deliveries) >= 100 else now + (0.1 if early else 1.0)

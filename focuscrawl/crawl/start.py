@@ -11,7 +11,7 @@ from focuscrawl.focus import evidence, gates
 from focuscrawl.focus.gates import Gate
 from focuscrawl.focus.learner import Learner
 from focuscrawl.modelfile import load_model
-from focuscrawl.records import Link, Tier, Zone
+from focuscrawl.records import Errand, Link, Tier, Zone
 from focuscrawl.store import Store
 from focuscrawl.store.leads import Known
 from focuscrawl.topic import Topic, load_topic
@@ -40,7 +40,7 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) ->
     choices = before | arguments.choices
     own_seeds = resuming and store.get("own_seeds", False)
     inputs = Inputs() if refresh else gather_inputs(topic, arguments.seeds, arguments.examples, warn, own_seeds)
-    learner = build_learner(topic, choices, options, load_model(topic.name), warn)
+    learner = build_learner(topic, choices, options, load_model(topic.name, store if resuming else None), warn)
     reach = Zone.ANY
     if not (resuming or inputs.seeds or inputs.example_urls):
         inputs.seeds, reach = _search_for_seeds(topic, options, say)
@@ -106,6 +106,8 @@ def _queue_given_urls(store: Store, learner: Learner, inputs: Inputs, reach: Zon
         if lead.id not in done:
             lead = evidence.merged(known[lead.id].lead, lead) if lead.id in known else lead
             entries.append(Known(lead, learner.priorities([lead])[0]))
+        elif (fetches := store.history.fetches_of(lead.id)) and all(fetch.may_pass for fetch in fetches):
+            store.leads.send_again(Errand.VISIT, tier, [(lead.id, 0.5)])
         elif tier == Tier.EXAMPLE and (record := store.leads.final(lead.id)):
             store.pages.label(record.lead.id, True, example=True)
     store.leads.advertise(store.leads.put(entries))

@@ -23,7 +23,7 @@ class Insight:
     def __init__(self, topic: Topic, store: Store | None, options: Options) -> None:
         self._store = store
         choices = stored_choices(store) | {"strategy": "learned", "media": ["html"]}
-        self.learner = build_learner(topic, choices, options, load_model(topic.name), lambda _: None)
+        self.learner = build_learner(topic, choices, options, load_model(topic.name, store), lambda _: None)
         self._analyst = self.learner.knowledge.analyst
         if store:
             recall(self.learner, store)

@@ -10,6 +10,7 @@ from focuscrawl.store.pages import COLLECTED
 
 _ALIVE_SECONDS = 30
 _RECENT = 100
+_ENDING_NAMES = {"shutdown": "interrupted"}
 
 
 def status_of(store: Store) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def status_of(store: Store) -> dict[str, Any]:
             "spider": last.spider,
             "started_at": timestamp(last.started_at),
             "budget": last.budget,
-            "ending": last.ending or ("running" if last in running else "killed"),
+            "ending": _ENDING_NAMES.get(last.ending, last.ending) or ("running" if last in running else "killed"),
         },
     }  # fmt: skip
 

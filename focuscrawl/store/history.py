@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from focuscrawl.records import Lead, Result
+from focuscrawl.records import Lead, Outcome, Result
 from focuscrawl.store.database import Database
 from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
 
@@ -14,6 +14,11 @@ class Fetch(NamedTuple):
     outcome: str
     detail: str
     link_score: float
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether this was a failure that a later try may not meet."""
+        return self.outcome == Outcome.NETWORK_ERROR or self.status == 429 or self.status >= 500
 
 
 class Run(NamedTuple):

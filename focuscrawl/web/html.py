@@ -22,7 +22,7 @@ _NOT_FOUND = re.compile(
     r"|^404\b|見つかりません|页面不存在",
     re.I,
 )
-_SKIPPED = [*MENUS.split(", "), "figcaption"]
+_MENU_SELECTORS = [*MENUS.split(", "), ".menu", "#menu", ".nav", "#nav", "#footer", ".footer"]
 _ARTICLE_CHARS = 1000
 _SHELL_CHARS = 200
 
@@ -37,10 +37,11 @@ def read_html(
 ) -> Document:
     markup, encoding = decode(body, content_type)
     tree = LexborHTMLParser(markup)
-    base_tag = tree.css_first("base[href]")
+    tags = tree.css("base[href], meta[content], link[rel~=canonical i][href]")  # One walk of the tree for all three.
+    base_tag, canonical = (next((node for node in tags if node.tag == name), None) for name in ("base", "link"))
     base = (base_tag and resolve(base_tag.attributes["href"] or "", url)) or url
     rules, refresh = robots_rules(robots_tags, agent), None
-    for meta in tree.css("meta[content]"):
+    for meta in (node for node in tags if node.tag == "meta"):
         attributes = meta.attributes
         content = attributes["content"] or ""
         if (attributes.get("name") or "").strip().lower() in ("robots", agent):
@@ -56,7 +57,6 @@ def read_html(
         forward = ""
     elif refresh and forward and int(refresh[1] or 0) > 0 and len(text) > _SHELL_CHARS:
         links, forward = (*links, Link(forward, place="meta")), ""
-    canonical = tree.css_first("link[rel~=canonical i][href]")
     title = _title(tree)
     return Document(
         url,
@@ -82,7 +82,6 @@ def main_text(markup: str) -> str:
 
 
 def _extract(markup: str, main_content: bool) -> str:
-    skipped = _SKIPPED if main_content else [*MENUS.split(", "), ".menu", "#menu", ".nav", "#nav", "#footer", ".footer"]
     return extract_plain_text(
         markup,
         main_content=main_content,
@@ -90,7 +89,7 @@ def _extract(markup: str, main_content: bool) -> str:
         alt_texts=False,
         comments=False,
         post_meta=False,
-        skip_elements=skipped,
+        skip_elements=None if main_content else _MENU_SELECTORS,
     ).strip()
 
 

@@ -17,7 +17,7 @@ _SELECTOR = (
     "a[href], area[href], frame[src], iframe[src], audio[src], video[src], source[src], embed[src], object[data], "
     "link[rel~=enclosure], link[type='application/rss+xml'], link[type='application/atom+xml'], h1, h2, h3, h4"
 )
-_MENU_LINKS = ", ".join(f"{menu} a" for menu in MENUS.split(", "))
+_MAX_MENUS = 200
 _WRAPPERS = frozenset(("b", "i", "em", "strong", "span", "font", "code", "audio", "video", "td", "dt"))
 _BLOCKS = frozenset(("p", "div", "ul", "ol", "table", "br", "hr", "script", "style", "nav", *_HEADINGS))
 _CONTEXT_CHARS = 90
@@ -28,7 +28,7 @@ _cached = lru_cache(maxsize=10_000)(normalise)
 
 def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool = False) -> tuple[Link, ...]:
     """Links in page order, one for each URL."""
-    in_menu = {node.mem_id for node in tree.css(_MENU_LINKS)}
+    in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
     heading, root = "", origin_of(base) + "/"
