@@ -69,3 +69,10 @@ def test_encodings_by_bom_header_meta_and_detection(user, serve):
     user.crawl(serve({"/": page("cooking", 0, pages), **pages}))
     texts = [item["text"] for item in user.export("--all").items]
     assert sum("blåmeis og rødstrupe" in text for text in texts) == 4 and any("Птицы зимуют" in text for text in texts)
+
+
+def test_a_parser_that_runs_out_of_time_costs_only_its_page(user, serve):
+    pages = {f"/{n}": page("birds", n) for n in range(30)} | {"/5": "<html>" + "<div><b>" * 45_000}
+    site = serve({"/": page("birds", "home", pages), **pages})
+    ran = user.crawl(site, settings={"FOCUS_PARSE_TIMEOUT": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 16})
+    assert len(ran.items) == 30 and len(site.paths) == 31 and "unreadable 1" in ran.err

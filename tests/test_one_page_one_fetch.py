@@ -12,18 +12,21 @@ def test_links_resolve_as_in_a_browser_and_each_page_is_fetched_once(user, serve
     markup = """<A HREF=upper>x</A><a href="  spa\nce ">x</a><a href="http://[bad">x</a><a href="javascript:go()">x</a>
         <map><area href="area"></map><iframe src="frame"></iframe><a href="file:///etc/passwd">x</a>
         <a href="one#top">x</a><a href="./x/../%6Fne?utm_source=mail">x</a><a href="one;jsessionid=AB12">x</a>
-        <a href="one?PHPSESSID=0123456789abcdef">x</a><a href="/refresh">x</a><a href="/raw">x</a>"""
+        <a href="one?PHPSESSID=0123456789abcdef">x</a><a href="/refresh">x</a><a href="/raw">x</a>
+        <a href="/q?b=2&a=1">x</a>"""
     site = serve(
         {
             "/": redirect("/dir/start"),
             "/dir/start": page("birds", 0, head='<base href="sub/">', extra=markup),
             "/refresh": '<meta http-equiv="Refresh" content="0; URL=\'/refreshed\'">',
+            "/q?b=2&a=1": redirect("/q?a=1&b=2"),
             "/raw": redirect("/blåmeis".encode().decode("latin-1")),
             "*": lambda request: page("birds", request.path),
         }
     )
     ran = user.crawl(site)
     below = [f"/dir/sub/{name}" for name in ("upper", "space", "area", "frame", "one")]
+    below += ["/q?b=2&a=1", "/q?a=1&b=2"]
     assert sorted(site.paths) == sorted(["/", "/dir/start", *below, "/refresh", "/refreshed", "/raw", "/bl%C3%A5meis"])
     assert next(item for item in ran.items if item["url"].endswith("/start"))["aliases"] == [site.url + "/"]
 
@@ -120,3 +123,11 @@ def test_an_http_1_0_server_costs_no_failed_requests(user, serve):
     pages = {"/": page("birds", 0, [f"/{n}" for n in range(40)]), "*": lambda r: Answer(page("birds", r.path))}
     ran = user.crawl(serve(pages, protocol="HTTP/1.0"), settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 8})
     assert "Fetched 41, 41 on topic" in ran.err
+
+
+def test_a_canonical_url_that_different_pages_claim_is_fetched_itself(user, serve):
+    posts = {f"/post-{n}": page("birds", n, head='<link rel="canonical" href="/blog/">') for n in "abc"}
+    ran = user.crawl(
+        serve({"/": page("birds", 0, [*posts, "/blog/"]), "/blog/": page("birds", 1), **posts}), strategy="bfs"
+    )
+    assert len(ran.items) == 5 and not any(item["aliases"] for item in ran.items)

@@ -38,6 +38,7 @@ def cases():
         ("https://user:pw@blåbær.test", "https://xn--blbr-roah.test/"),
         ("http://a.test/p;jsessionid=1A?utm_medium=x&id=3&sid=0123456789abcdef0123&fbclid=z", "http://a.test/p?id=3"),
         ("http://a.test/(S(lit3py55t21z5v55vlm25s55))/talk?session=12", "http://a.test/talk?session=12"),
+        ("http://a.test/story?sid=20240101", "http://a.test/story?sid=20240101"),
         ("mailto:a@b.test", None),
         ("http://a.test/" + "x" * 3000, None),
     ],

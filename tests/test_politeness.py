@@ -2,6 +2,7 @@
 
 import time
 
+from tests.servers import free_port
 from tests.sites import Answer, mixed_site, page, redirect
 
 
@@ -120,3 +121,11 @@ def test_page_level_rules(user, serve):
     }
     user.crawl(site, state="strict", settings={"FOCUS_OBEY_NOFOLLOW": True})
     assert site.paths.count("/hinted") == 1
+
+
+def test_a_dead_port_or_a_long_crawl_delay_does_not_keep_a_site_from_being_crawled(user, serve):
+    site = serve(mixed_site(birds=3, others=0))
+    site.pages["/"] = site.pages["/"].replace("<ul>", f"<ul><a href='http://127.0.0.1:{free_port()}/birds'>birds</a>")
+    leisurely = serve({"/robots.txt": robots("User-agent: *\nCrawl-delay: 90"), "/": page("birds", "slow", ["/next"])})
+    assert len(user.crawl(seeds(site, leisurely), strategy="bfs").items) == 4
+    assert leisurely.paths == ["/"]

@@ -9,7 +9,7 @@ from focuscrawl.focus import revisit
 from focuscrawl.focus.changes import difference
 from focuscrawl.store import Store
 from focuscrawl.web.urls import url_id
-from tests.sites import Answer, mixed_site, page, wait_until
+from tests.sites import Answer, mixed_site, page, redirect, wait_until
 
 
 def changes(ran):
@@ -123,3 +123,12 @@ def test_new_links_do_not_starve_the_revisits(user, serve):
     site.hits.clear()
     ran = user.crawl(spider="refresh", budget=12, policy="uniform")
     assert len(ran.items) == 6 and {f"/birds/{n}" for n in range(5)} <= set(site.paths)
+
+
+def test_a_blank_reply_loses_no_page_and_a_move_to_an_alias_is_followed(user, serve):
+    site = serve(mixed_site(birds=3, others=1))
+    site.pages["/birds/0"] = site.pages["/new-home"] = page("birds", 0, head='<link rel="canonical" href="/new-home">')
+    user.crawl(site)
+    site.pages |= {"/birds/0": redirect("/new-home"), "/birds/1": "<html></html>"}
+    assert changes(user.crawl(spider="refresh")) == {"birds/0": "gone", "new-home": "new"}
+    assert user.export().paths == ["/birds/1", "/birds/2", "/new-home"]

@@ -1,6 +1,8 @@
 """Find the stored page that a new one repeats, and hosts that are another host's IP address."""
 
-from focuscrawl.records import Lead, Page
+import re
+
+from focuscrawl.records import Errand, Lead, Page, Tier
 from focuscrawl.store import Store
 from focuscrawl.store.leads import Known
 from focuscrawl.web.addresses import literal_address
@@ -11,6 +13,7 @@ CANONICAL = "canonical URL of a fetched page"
 
 _SAME_BY_CANONICAL = 0.5
 _MIN_TEXT = 40
+_PAGED = re.compile(r"[?&](?:p|pg|paged?|offset|start)=\d|/(?:page/)?\d{1,3}/?$")
 
 
 class Duplicates:
@@ -43,14 +46,17 @@ class Duplicates:
             return
         leads, identity = self._store.leads, url_id(canonical)
         record = leads.get(identity)
+        if not self._store.pages.claim_canonical(identity, lead.id):  # Different pages claim it, so none is believed.
+            if record and record.reason == CANONICAL:
+                leads.unalias(identity)
+            return
         if record is None:
-            leads.put(
-                [Known(lead._replace(id=identity, url=canonical, host=host_of(canonical), tier=0), 0.5, CANONICAL)]
+            stand_in = lead._replace(
+                id=identity, url=canonical, host=host_of(canonical), tier=0, errand=Errand.VISIT.value
             )
-        if record is None or record.state == "queued":
+            leads.put([Known(stand_in, 0.5, CANONICAL)])
+        if record is None or (record.state == "queued" and record.lead.tier not in (Tier.SEED, Tier.EXAMPLE)):
             leads.alias(identity, lead.id, CANONICAL)
-        elif record.reason == CANONICAL:  # Two different pages claim it, so neither is believed.
-            leads.unalias(identity)
 
     def folded(self, url: str) -> str:
         origin = origin_of(url)
@@ -77,5 +83,5 @@ def _speaks_for(url: str, canonical: str) -> bool:
     if host_of(url).removeprefix("www.") != host_of(canonical).removeprefix("www."):
         return False
     path = path_of(url).lower()
-    paged = any(mark in path for mark in ("page=", "/page/", "offset=", "start="))
+    paged = _PAGED.search(path) and not _PAGED.search(path_of(canonical).lower())
     return not paged and (path_of(canonical) != "/" or path.startswith(("/index.", "/?")))

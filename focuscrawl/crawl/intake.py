@@ -13,11 +13,12 @@ from focuscrawl.crawl.revisiting import Finding, finding_of
 from focuscrawl.crawl.start import Start
 from focuscrawl.focus import evidence, traps
 from focuscrawl.focus.evidence import Referrer
-from focuscrawl.focus.gates import Gate
+from focuscrawl.focus.gates import UNREACHABLE, Gate
 from focuscrawl.focus.learner import visit_of
 from focuscrawl.records import Errand, Lead, Link, Outcome, Page, Result, Tier
 from focuscrawl.store.frontier import Frontier
 from focuscrawl.web.sitemaps import INDEX_PLACE
+from focuscrawl.web.urls import origin_of
 
 _NEUTRAL = 0.1  # The score of a source that says nothing for or against its links, such as a sitemap.
 
@@ -38,6 +39,7 @@ class Intake:
         """Call this inside a transaction. Returns the offers for Leads.advertise."""
         batch = Batch()
         held = [result for result in results if not self._store.db.shared or self._frontier.holds(result.lease)]
+        held = [self._spare_the_host(result) if result.outcome == Outcome.HOST_CLOSED else result for result in held]
         for result in held:
             self._settle(result, batch)
         self._judge(batch)
@@ -60,6 +62,17 @@ class Intake:
             self._store.leads.alias(lead.id, named.id, "")
             return "address of a known domain"
         return self._gate.refusal(lead)
+
+    def _spare_the_host(self, result: Result) -> Result:
+        """A dead port or scheme must not close a host that has work on another. Its URLs wait for the next run."""
+        lead = result.lease.lead
+        queued = [entry.lead for entry in self._store.leads.best_of(lead.host, 500)]
+        dead = [other for other in queued if origin_of(other.url) == origin_of(lead.url)]
+        if len(dead) == len(queued) or result.reply.status:
+            return result
+        for other in dead:
+            self._store.leads.park(other.id, UNREACHABLE)
+        return result._replace(outcome=Outcome.REFUSED, detail=UNREACHABLE)
 
     def _settle(self, result: Result, batch: Batch) -> None:
         lead = result.lease.lead

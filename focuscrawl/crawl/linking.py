@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from focuscrawl.crawl.duplicates import CANONICAL
 from focuscrawl.focus import evidence
 from focuscrawl.focus.evidence import Referrer
-from focuscrawl.focus.gates import Gate
+from focuscrawl.focus.gates import UNREACHABLE, Gate
 from focuscrawl.focus.learner import ON_TOPIC, Learner
 from focuscrawl.focus.memory import Visit
 from focuscrawl.records import Clue, Errand, Lead, Result, Tier
@@ -57,6 +57,12 @@ class Linking:
         lead, target, leads = result.lease.lead, result.clues[0], self._store.leads
         leads.close(lead.id, None if target.id == lead.id else target.id)
         record = leads.get(target.id)
+        if target.id == lead.id:
+            if target.link.url != lead.url:  # The site insists on another spelling of the same URL.
+                batch.offers += leads.respell(lead, target.link.url)
+            return
+        if lead.errand == Errand.REVISIT and record and record.alias_of == lead.id:  # It moved to its own alias.
+            leads.unalias(target.id)
         if lead.tier == Tier.EXAMPLE and record and (page := leads.final(target.id)):
             self._store.pages.label(page.lead.id, True, example=True)
         if lead.depth == 0:
@@ -109,7 +115,7 @@ class Linking:
             return self._gate.refusal(lead)
         # The gate cannot see what robots.txt said or what a name resolved to.
         same_address = before.reason.startswith("private") and lead.reach == before.lead.reach
-        if same_address or before.reason in ("", ROBOTS_REFUSAL, CANONICAL):
+        if same_address or before.reason in ("", ROBOTS_REFUSAL, CANONICAL, UNREACHABLE):
             return before.reason
         return self._gate.refusal(lead)
 

@@ -51,8 +51,9 @@ class Readers:
                 worker = await self._start()
         suspects: list[Job] = []  # A batch that killed its reader is read again one by one.
         while True:
-            jobs = [suspects.pop()] if suspects else [await queue.get()]
-            while len(jobs) < size and not suspects and not queue.empty() and worker:
+            alone = bool(suspects)
+            jobs = [suspects.pop()] if alone else [await queue.get()]
+            while len(jobs) < size and not alone and not queue.empty() and worker:
                 jobs.append(queue.get_nowait())
             try:
                 worker = worker or await self._start()

@@ -23,7 +23,8 @@ def finding_of(result: Result, old: StoredPage) -> tuple[Finding, str]:
     """The finding, and a few words on it for the feed."""
     if result.reply.status in _GONE or result.outcome == Outcome.SOFT_404:
         return Finding.GONE, result.detail or "soft 404"
-    if result.outcome == Outcome.REDIRECT and result.reply.status not in _TEMPORARY:
+    elsewhere = result.outcome == Outcome.REDIRECT and result.clues[0].id != old.lead.id
+    if elsewhere and result.reply.status not in _TEMPORARY:
         return Finding.MOVED, f"moved to {result.detail}"
     if result.page is None:
         return (Finding.SAME if result.outcome == Outcome.UNCHANGED else Finding.UNKNOWN), ""
@@ -32,6 +33,8 @@ def finding_of(result: Result, old: StoredPage) -> tuple[Finding, str]:
         return Finding.GONE, "now noindex"
     if document.script_shell and not old.script_shell:
         return Finding.SHELL, ""
+    if old.document.text and not document.text and document.kind == "html":  # A broken template, not an edit.
+        return Finding.UNKNOWN, ""
     if document.judged_by != "text" and result.checksum != old.checksum:
         return Finding.CHANGED, "the file changed"
     summary = difference(old.document.text, document.text)

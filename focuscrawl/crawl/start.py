@@ -54,6 +54,9 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) ->
 
     def record() -> None:
         store.put("choices", choices)
+        if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.
+            store.history.forget_patterns()
+            store.leads.revive([gates.STALE_PATTERN])
         if arguments.seeds:
             store.put("own_seeds", True)
         if options.files_store:
@@ -116,6 +119,7 @@ def _queue_given_urls(store: Store, learner: Learner, inputs: Inputs, reach: Zon
 
 def _revive(store: Store, rules: list[Any]) -> None:
     """Give refused URLs another chance when the rules have changed, or robots.txt may have."""
+    store.leads.revive([gates.UNREACHABLE])
     rules = [*rules, len(store.get("seed_hosts", []))]
     if store.get("gate_rules") != rules:
         store.leads.revive(gates.CHANGEABLE)

@@ -13,6 +13,8 @@ SCOPE = "out of scope"
 MEDIA = "unwanted kind of file"
 DEPTH = "beyond DEPTH_LIMIT"
 NOFOLLOW = "rel=nofollow"
+UNREACHABLE = "its port or scheme did not answer"
+STALE_PATTERN = "trap: pattern yields no new text"
 # A change of arguments or settings can lift these.
 CHANGEABLE = (SCOPE, MEDIA, DEPTH, NOFOLLOW)
 
@@ -44,7 +46,7 @@ class Gate:
         if self.obey_nofollow and 0 < lead.inlinks <= lead.nofollow_links:
             return NOFOLLOW
         if self.cut_patterns and not self.cut_patterns.isdisjoint(traps.patterns_of(lead.url)):
-            return "trap: pattern yields no new text"
+            return STALE_PATTERN
         return traps.malformed(lead.url)
 
     def in_scope(self, host: str) -> bool:

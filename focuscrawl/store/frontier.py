@@ -83,7 +83,9 @@ class Frontier:
         if result.outcome != Outcome.REFUSED:
             seconds = result.seconds
             # Counted from the reply, so that no delay in between can shorten the gap that the server sees.
-            gap = max(self._pace.delay, crawl_delay, min(seconds, 30) if seconds > SLOW_REPLY else 0)
+            # A Crawl-delay longer than a run will wait starts after the first page, or no page would ever be fetched.
+            asked = 0 if result.outcome == Outcome.POSTPONED and crawl_delay > 45 else crawl_delay
+            gap = max(self._pace.delay, asked, min(seconds, 30) if seconds > SLOW_REPLY else 0)
             ready_at = max(ready_at, now + max(gap, min(result.retry_after, MAX_PAUSE)))
             if backoff := _backoff(result, failures, gap):
                 if now >= closed_until:  # Requests that were open together fail as one.
@@ -229,5 +231,7 @@ def _backoff(result: Result, failures: int, gap: float) -> float:
         growth = 5 if result.reply.status else 150  # A host that gives no answer twice is probably gone.
         return float(min(max(gap, 2) * growth**failures, _MAX_BACKOFF))
     if result.transient:
+        if result.reply.status == 500:  # Usually one broken script, on a site that is otherwise well.
+            failures = min(failures, 1)
         return float(min(max(2 * gap, 0.5) * 2**failures, _MAX_BACKOFF))
     return 0.0

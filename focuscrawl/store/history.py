@@ -122,5 +122,8 @@ class History:
     def cut(self, pattern: str) -> None:
         self._db.run("UPDATE patterns SET cut = 1 WHERE pattern = ?", pattern)
 
+    def forget_patterns(self) -> None:
+        self._db.run("DELETE FROM patterns")
+
     def cut_patterns(self) -> list[str]:
         return self._db.column("SELECT pattern FROM patterns WHERE cut = 1")

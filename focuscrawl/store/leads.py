@@ -125,6 +125,14 @@ class Leads:
         )
         self.advertise(self._db.rows(statement, identity))
 
+    def respell(self, lead: Lead, url: str) -> list[tuple[str, float]]:
+        """Queue a URL again as its site spells it. That counts as a redirect, so it cannot go on for ever."""
+        return self._db.rows(
+            """UPDATE urls SET url = ?, redirects = redirects + 1, state = 'queued', tier = ?
+            WHERE id = ? AND redirects < 3 RETURNING host, priority""",
+            *(url, lead.tier, lead.id),
+        )
+
     def park(self, identity: int, reason: str) -> None:
         """A URL that has been fetched before stays done."""
         self._db.run(

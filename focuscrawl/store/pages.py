@@ -168,6 +168,11 @@ class Pages:
             "INSERT INTO bands VALUES (?, ?) ON CONFLICT DO NOTHING", [(b, identity) for b in sorted(bands)]
         )
 
+    def claim_canonical(self, canonical: int, identity: int) -> bool:
+        """Whether this page is the first to name that URL as its canonical one. A URL's id serves as one more band."""
+        self.add_bands(identity, [canonical])
+        return bool(self._db.value("SELECT id FROM bands WHERE band = ?", canonical) == identity)
+
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
         frozen = "" if overrule_released else "AND released = 0"
         self._db.run_many(

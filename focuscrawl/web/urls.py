@@ -16,7 +16,7 @@ _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|[dgf]b?clid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok"
     r"|pk_(?:campaign|kwd|source|medium)|mtm_\w+|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(?:=|$)"
     # These names also number real things, such as a conference session, so the value must look like a token.
-    r"|(?:sid|sess|sessid|session|session_?id)=(?=[\w-]*\d)\w{8,}[\w-]*$"
+    r"|(?:sid|sess|sessid|session|session_?id)=(?:(?=[\w-]*\d)(?=[\w-]*[a-z])\w{8,}[\w-]*|\w{16,})$"
     r"|s=[0-9a-f]{32}$",
     re.I,
 )
