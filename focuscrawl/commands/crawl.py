@@ -1,4 +1,5 @@
 import argparse
+import gc
 
 from scrapy.commands.crawl import Command as ScrapyCrawl
 from scrapy.exceptions import UsageError
@@ -27,6 +28,8 @@ class Command(ScrapyCrawl):
         else:
             crawler = self._create_crawler(args[0])
             process.crawl(crawler, **opts.spargs)
+            gc.freeze()  # The collector need not keep walking every imported module.
+            gc.set_threshold(10_000)
             process.start()
             failure = getattr(getattr(crawler.spider, "session", None), "failure", None)
             self.exitcode = report_failure(failure) if failure else int(process.bootstrap_failed)

@@ -8,6 +8,7 @@ from focuscrawl.store import Store
 from focuscrawl.store.leads import Known
 
 _HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
+_FIRST_RESCORING = 0.25
 _SWEEP = 4000
 _HEADS = 3000
 _STEP = 1000
@@ -46,8 +47,12 @@ class Relearning:
 
     def begin(self, whole_queue: bool) -> None:
         """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
-        for _ in self._round():
-            pass
+        self._learner.learn_now()
+        self._store_verdicts()
+        # A long queue is finished between requests, so that a resume starts at once.
+        self._steps, deadline = self._rescoring(), time.monotonic() + _FIRST_RESCORING
+        while self._steps and time.monotonic() < deadline:
+            self._steps = None if next(self._steps, True) else self._steps
         self._cursor = -1 if whole_queue else self._cursor
         while whole_queue:
             self._rescore(self._sweep(), force=True)
@@ -63,6 +68,9 @@ class Relearning:
     def _round(self) -> Iterator[None]:
         yield from self._learner.learn()
         self._store_verdicts()
+        yield from self._rescoring()
+
+    def _rescoring(self) -> Iterator[None]:
         if not self._learner.ranker.learns:
             return
         from_the_top = self._cursor == -1

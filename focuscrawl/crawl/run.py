@@ -50,10 +50,11 @@ class Run:
         self._sent = self._reconnections = self._sent_at_last_find = 0
         self._answered, self._problem, self._slowest_failure = False, "", 0.0
         self._first_seq = self._synced_seq = store.history.last_seq()
-        self._chores_at = self._progress_at = self._resurveyed_at = self._reclaim_after = 0.0
+        self._chores_at = self._resurveyed_at = self._reclaim_after = 0.0
         self._hosts: set[str] = set()
         self._prepare_queue(arguments)
         self._advanced_at = time.monotonic()
+        self._progress_at = self._advanced_at + 0.3  # Counting a long queue must not hold up the first requests.
         ranker.warm_up()
         choices = start.choices
         return Opening(

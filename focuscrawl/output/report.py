@@ -28,7 +28,7 @@ def report_html(store: Store, terms: Terms) -> str:
     tiles = [
         (f"{len(collected):,}", "pages on topic"),
         (f"{status['harvest_rate']:.0%}", f"harvest rate, over {counted(status['requests'], 'request')}"),
-        (f"{status['hosts']:,}", "hosts asked"),
+        (f"{status['hosts']:,}", "hosts asked" if status["hosts"] != 1 else "host asked"),
         (f"{status['queued']:,}", "URLs still queued"),
         ("n/a", "freshness")
         if fresh is None
