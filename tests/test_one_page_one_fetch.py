@@ -2,8 +2,11 @@
 
 import gzip
 import itertools
+import time
 from calendar import month_name
 from urllib.parse import parse_qsl, urlencode
+
+import pytest
 
 from tests.sites import Answer, page, prose, redirect
 
@@ -123,6 +126,16 @@ def test_an_http_1_0_server_costs_no_failed_requests(user, serve):
     pages = {"/": page("birds", 0, [f"/{n}" for n in range(40)]), "*": lambda r: Answer(page("birds", r.path))}
     ran = user.crawl(serve(pages, protocol="HTTP/1.0"), settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 8})
     assert "Fetched 41, 41 on topic" in ran.err
+
+
+@pytest.mark.parametrize("protocol", ["HTTP/1.0", "HTTP/1.1"])
+def test_a_connection_that_the_server_is_about_to_close_is_not_reused(user, serve, protocol):
+    def slow_to_hang_up(request):
+        request._send(Answer("User-agent: *"))
+        time.sleep(0.5 * request.close_connection)
+
+    site = serve({"/robots.txt": slow_to_hang_up, "/": page("birds", 0)}, protocol=protocol)
+    assert "Fetched 1, 1 on topic" in user.crawl(site).err
 
 
 def test_a_canonical_url_that_different_pages_claim_is_fetched_itself(user, serve):

@@ -19,6 +19,8 @@ class CountedHandler(HTTP11DownloadHandler):
         super().__init__(crawler)
         self._pool.retryAutomatically = False
         self._pool.cachedConnectionTimeout = _IDLE_SECONDS
+        self._single_use = HTTP11DownloadHandler(crawler)
+        self._single_use._pool.persistent = False
         self._closers: LocalCache[str, bool] = LocalCache(10_000)
         self._renderer: Any = None
 
@@ -46,8 +48,7 @@ class CountedHandler(HTTP11DownloadHandler):
     async def _download(self, request: Request) -> Response:
         # Twisted would reuse a connection that an HTTP/1.0 server is about to close.
         server = urlparse_cached(request).netloc
-        if self._closers.get(server, True):
-            request.headers["Connection"] = "close"
-        response = await super().download_request(request)
+        handler = self._single_use if self._closers.get(server, True) else super()
+        response = await handler.download_request(request)
         self._closers[server] = response.protocol != "HTTP/1.1"
         return response
