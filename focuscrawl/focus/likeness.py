@@ -11,7 +11,7 @@ from focuscrawl.focus.calibration import Features
 from focuscrawl.focus.memory import term_matrix
 from focuscrawl.records import Bag, Floats, Ints
 
-_RIDGE = 1.5
+_RIDGE = 1.0
 
 
 class Space:
