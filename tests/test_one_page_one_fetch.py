@@ -144,3 +144,15 @@ def test_a_canonical_url_that_different_pages_claim_is_fetched_itself(user, serv
         serve({"/": page("birds", 0, [*posts, "/blog/"]), "/blog/": page("birds", 1), **posts}), strategy="bfs"
     )
     assert len(ran.items) == 5 and not any(item["aliases"] for item in ran.items)
+
+
+@pytest.mark.parametrize("session", [";jsessionid=0A1B2C3D", "?PHPSESSID=0a1b2c3d"])
+def test_a_site_that_insists_on_a_session_id_is_crawled(user, serve, session):
+    def answer(request):
+        if not request.path.endswith(session):
+            return redirect(request.path + session, 302)
+        return page("birds", request.path, [f"/{name}{session}" for name in "ab"])
+
+    site = serve({"*": answer})
+    assert user.crawl(site).paths == [f"/{name}{session}" for name in ("", "a", "b")]
+    assert len(site.paths) == 6

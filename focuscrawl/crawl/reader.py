@@ -16,7 +16,7 @@ from focuscrawl.web.html import says_not_found
 from focuscrawl.web.media import FEED, sniff
 from focuscrawl.web.reading import plain, read_document
 from focuscrawl.web.sitemaps import read_listing
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.urls import normalise, origin_of, path_of, resolve
 
 MAX_MEMORY = 2**30
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -66,10 +66,16 @@ class Reader:
     def _redirect(self, result: Result, location: str) -> Result:
         # Headers arrive as Latin-1. Escaping each byte keeps raw UTF-8, or any other encoding, as it was sent.
         href = re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
-        target = normalise(href, result.lease.lead.url) if href else None
+        lead = result.lease.lead
+        target = normalise(href, lead.url) if href else None
         if target is None:
             return result._replace(detail="redirect to no http(s) URL")
-        return result._replace(outcome=Outcome.REDIRECT, detail=target, clues=(self._analyst.clue(Link(target)),))
+        clue = self._analyst.clue(Link(target))
+        if clue.id == lead.id:  # The site insists on what normalising removes, such as a session id.
+            clue = clue._replace(
+                link=Link(origin_of(target) + path_of(resolve(href, lead.url) or target).partition("#")[0])
+            )
+        return result._replace(outcome=Outcome.REDIRECT, detail=target, clues=(clue,))
 
     def _listing(self, result: Result, body: bytes) -> Result:
         entries = read_listing(result.lease.lead.url, body)
