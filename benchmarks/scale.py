@@ -1,9 +1,7 @@
-"""Speed, memory and resuming as a crawl grows, and throughput on a slow web with one worker or several.
+"""Speed, memory and resuming as a crawl grows, and throughput on a slow web.
 
 python -m benchmarks.scale growth [--pages 100000]
 python -m benchmarks.scale busy
-python -m benchmarks.scale workers --postgres URL
-python -m benchmarks.scale sharing --postgres URL
 """
 
 import argparse
@@ -18,12 +16,10 @@ import time
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from statistics import mean
 from typing import Any, Self
-from urllib.parse import unquote
 
 from benchmarks.generated import Server, finish, start_crawl, text
-from benchmarks.webs import ROOT, SHARED, load_tasks
+from benchmarks.webs import ROOT
 
 TOPIC = "gardening"
 SUBJECTS = 8
@@ -128,68 +124,17 @@ def throughput(server: Server, workers: int, budget: int, state: object) -> floa
     return rate
 
 
-def fresh_database(url: str) -> str:
-    import psycopg
-
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("DROP DATABASE IF EXISTS focuscrawl_benchmark")
-        connection.execute("CREATE DATABASE focuscrawl_benchmark")
-    return f"{url.rpartition('/')[0]}/focuscrawl_benchmark"
-
-
-def sharing(url: str) -> None:
-    """`found` on webkb from examples, with one worker and with three that split the same budget."""
-    sys.path.insert(0, str(SHARED))
-    from replay import Replay
-
-    web = Replay("webkb")
-    for workers in (1, 3):
-        shares = []
-        for task in (task for name in ("open", "held-out") for task in load_tasks(name) if task["web"] == "webkb"):
-            examples = [web.live(example) for example in task["examples"]]
-            wanted = {u for u, labels in web.labels.items() if labels & set(task["labels"])} - set(
-                map(unquote, examples)
-            )
-            arguments = {
-                "topic": task["topic"],
-                "seeds": web.home,
-                "examples": ",".join(examples),
-                "state": fresh_database(url),
-            }
-            web.hits.clear()
-            finish(
-                *(
-                    start_crawl({"DOWNLOAD_DELAY": 0}, None, budget=2 * len(wanted) // workers, **arguments)
-                    for _ in range(workers)
-                )
-            )
-            shares.append(len(wanted & {hit.url for hit in web.hits}) / len(wanted))
-        print(
-            f"{workers} worker(s): found {mean(shares):.3f} ({', '.join(f'{share:.2f}' for share in shares)})",
-            flush=True,
-        )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("growth", "busy", "workers", "sharing"))
+    parser.add_argument("what", choices=("growth", "busy"))
     parser.add_argument("--pages", type=int, default=100_000)
-    parser.add_argument("--postgres", help="a server on which the database focuscrawl_benchmark may be replaced")
     parser.add_argument("--keep", type=Path, help="an empty folder in which to keep the crawl")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.what == "growth":
             growth(args.pages, args.keep or Path(scratch))
-        elif args.what == "busy":
-            throughput(endless_web(500, 0.2), 1, 3000, scratch)
-        elif not args.postgres:
-            parser.error("--postgres is needed")
-        elif args.what == "sharing":
-            sharing(args.postgres)
         else:
-            server = endless_web(500, 0.8)
-            for workers in (1, 2, 4):
-                throughput(server, workers, 500, fresh_database(args.postgres))
+            throughput(endless_web(500, 0.2), 1, 3000, scratch)
 
 
 if __name__ == "__main__":
