@@ -74,11 +74,8 @@ def cost(url: str) -> None:
             FROM pg_stat_database WHERE datname = current_database()""",
             (log_start,),
         ).fetchall()[0]
-    print(
-        "a page costs {:.1f} ms of statements, {:.0f} KiB of log and {:.0f} KiB of disk".format(
-            *(total / pages for total in totals)
-        )
-    )
+    milliseconds, log, disk = (total / pages for total in totals)
+    print(f"a page costs {milliseconds:.1f} ms of statements, {log:.0f} KiB of log and {disk:.0f} KiB of disk")
 
 
 def main() -> None:

@@ -48,7 +48,7 @@ class CountedHandler(HTTP11DownloadHandler):
     async def _download(self, request: Request) -> Response:
         # Twisted would reuse a connection that an HTTP/1.0 server is about to close.
         server = urlparse_cached(request).netloc
-        handler = self._single_use if self._closers.get(server, True) else super()
-        response = await handler.download_request(request)
+        download = self._single_use.download_request if self._closers.get(server, True) else super().download_request
+        response = await download(request)
         self._closers[server] = response.protocol != "HTTP/1.1"
         return response
