@@ -41,11 +41,10 @@ class Scorer:
 
 def load_topic(topic: str, state: str | PathLike[str] | None = None) -> Scorer:
     """A topic's words, examples and trained model; with `state`, also all that this crawl has learned."""
-    subject = topics.load_topic(topic)
     if state is None:
-        return Scorer(Insight(subject, None, default_options()))
-    with Store.existing(subject.name, str(state)) as store:
-        return Scorer(Insight(subject, store, default_options()))
+        return Scorer(Insight(topics.load_topic(topic), None, default_options()))
+    with Store.existing(topic, str(state)) as store:
+        return Scorer(Insight(topics.load_topic(store.topic), store, default_options()))
 
 
 def iter_items(

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
 
-from focuscrawl.errors import FocusError
+from focuscrawl import __version__
+from focuscrawl.errors import INSTALLED_PROGRAM, FocusError, program
 from focuscrawl.output.cells import one_line
 from focuscrawl.web.urls import hide_passwords
 
@@ -17,7 +18,10 @@ def main() -> None:
     """`scrapy` with this project's settings, from any folder."""
     from scrapy.cmdline import execute
 
+    if sys.argv[1:] == ["--version"]:
+        return print(f"focuscrawl {__version__}")
     os.environ["SCRAPY_SETTINGS_MODULE"] = "focuscrawl.settings"
+    os.environ[INSTALLED_PROGRAM] = "1"
     execute()
 
 
@@ -66,7 +70,9 @@ class TopicCommand(ScrapyCommand):
             stray = [word for word in args if word.startswith("-")] or (operands if not self.operands else [])
             if stray or not topic:
                 problem = f"unexpected {stray[0]!r}" if stray else "name a topic"
-                raise FocusError(f"{problem}; usage: scrapy {type(self).__module__.rpartition('.')[2]} {self.syntax()}")
+                raise FocusError(
+                    f"{problem}; usage: {program()} {type(self).__module__.rpartition('.')[2]} {self.syntax()}"
+                )
             self.perform(topic, operands, opts)
             sys.stdout.flush()
         except FocusError as error:

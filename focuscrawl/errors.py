@@ -1,7 +1,15 @@
 """The failures that a user can act on."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+INSTALLED_PROGRAM = "FOCUSCRAWL_PROGRAM"  # In the environment, so that helper processes know too.
+
+
+def program() -> str:
+    """The name under which the user ran us, for hints that they can paste."""
+    return "focuscrawl" if os.environ.get(INSTALLED_PROGRAM) else "scrapy"
 
 
 class FocusError(Exception):

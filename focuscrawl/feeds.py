@@ -13,7 +13,7 @@ from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FileFeedStorage, ItemFilter
 from scrapy.settings import BaseSettings
 
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import csv_cell
 
 REPLAYED = "_replayed"
@@ -82,6 +82,8 @@ def prepare_feeds(settings: BaseSettings) -> bool:
             _check_writable(Path(uri))
         if options.get("overwrite", scheme in ("s3", "gs", "ftp")):
             overwrites = True
+        elif options.get("format") in ("json", "xml") and os.path.isfile(uri) and os.path.getsize(uri):
+            raise FocusError(f"appending would make {uri} invalid; use -O to rewrite it, or -o with a .jsonl file")
         else:
             options.setdefault("item_filter", OnlyNew)
     settings.set("FEEDS", feeds, "cmdline")
@@ -106,4 +108,4 @@ def _end_last_line(path: Path) -> None:
 
 
 def _cannot_write(path: Path, error: OSError) -> FocusError:
-    return FocusError(f"cannot write {path}: {error.strerror}; the pages are stored, and `scrapy export` gives them")
+    return FocusError(f"cannot write {path}: {error.strerror}; `{program()} export` gives the stored pages")

@@ -26,6 +26,10 @@ _LABEL_HEADERS = ("label", "on topic", "answer", "relevant")
 _SAMPLE = "sample"
 
 
+class UnclearLabel(FocusError):
+    pass
+
+
 class Answer(NamedTuple):
     line: int
     url: str
@@ -60,7 +64,11 @@ def precision_interval(hits: int, total: int) -> tuple[float, float]:
     return max(0.0, (centre - margin) / (1 + z**2 / total)), min(1.0, (centre + margin) / (1 + z**2 / total))
 
 
-def write_sheet(path: Path, pages: Sequence[StoredPage], sampled: bool) -> None:
+def write_sheet(store: Store, path: Path, pages: Sequence[StoredPage], sampled: bool) -> None:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise FocusError(f"a sheet is written as CSV; name it {path.with_suffix('.csv')}")
+    if path.is_file() and _has_unread_answers(store, path):
+        raise FocusError(f"{path} holds answers that are not stored yet; give it to this command, or delete it")
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["label", "url", "title", "score", "opening", "chosen"])
@@ -79,6 +87,16 @@ def write_sheet(path: Path, pages: Sequence[StoredPage], sampled: bool) -> None:
         file.write(text.getvalue().encode("utf-8-sig"))  # Spreadsheets need the BOM to read it as UTF-8.
 
 
+def _has_unread_answers(store: Store, path: Path) -> bool:
+    try:
+        pages = [page_at(store, answer.url) for answer in read_sheet(path)]
+    except UnclearLabel:
+        return True
+    except FocusError:
+        return False
+    return any(page and page.label is None for page in pages)
+
+
 def read_sheet(path: Path) -> list[Answer]:
     """Rows with an empty label are skipped. An unclear label stops the whole sheet, so that none is guessed."""
     answers, column = [], None
@@ -93,7 +111,7 @@ def read_sheet(path: Path) -> list[Answer]:
         position = int("://" in cells[0]) if column is None else column
         if word := "".join(words[position : position + 1]):
             if word not in _ANSWERS:
-                raise FocusError(f"{path}, line {line}: {cells[position][:40]!r} is no label; write yes or no")
+                raise UnclearLabel(f"{path}, line {line}: {cells[position][:40]!r} is no label; write yes or no")
             answers.append(Answer(line, url, _ANSWERS[word], _SAMPLE in words))
     if not answers:
         raise FocusError(f"{path} has no labelled row; write yes or no in its 'label' column")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from focuscrawl.atomic import replacing
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.focus.model import Model
 from focuscrawl.topic import find_folder, slug_of
 
@@ -59,7 +59,7 @@ def _decode(data: bytes, where: str, topic: str) -> Model:
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise FocusError(
-            f"the model {where} is damaged; run `scrapy train {slug_of(topic)}`, with --rollback for the previous one"
+            f"the model {where} is damaged; run `{program()} train {slug_of(topic)}`, with --rollback for the last one"
         ) from error
 
 

@@ -45,6 +45,14 @@ class Errand(StrEnum):
     REVISIT = "revisit"
 
 
+class Yield(StrEnum):
+    """What a fetch gave a URL pattern."""
+
+    FRESH = "new text"
+    STALE = "nothing new"
+    LED_ON = "a link to new text"
+
+
 class Outcome(StrEnum):
     PAGE = "page"
     DUPLICATE = "duplicate"

@@ -16,7 +16,7 @@ from focuscrawl.crawl.arguments import Arguments, Options, parse_arguments, read
 from focuscrawl.crawl.readers import Readers
 from focuscrawl.crawl.reports import Delivery, Opening, Summary
 from focuscrawl.crawl.worker import Worker, WorkerDied
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.feeds import REPLAYED, prepare_feeds
 from focuscrawl.items import ChangeItem, PageItem
 from focuscrawl.output.console import Console, summary_lines
@@ -164,7 +164,7 @@ class Session:
         if self._summary and not self.failure:
             feeds = [str(uri) for uri in self._crawler.settings.getdict("FEEDS")]
             state = ["--state", self.arguments.state] if self.arguments.state else []
-            command = shlex.join(["scrapy", "export", self.arguments.topic, *state, "-O", "items.jsonl"])
+            command = shlex.join([program(), "export", self.arguments.topic, *state, "-O", "items.jsonl"])
             for line in summary_lines(self._summary, feeds, command):
                 self._hear("say", line)
         elif self.failure:

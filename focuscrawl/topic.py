@@ -56,7 +56,8 @@ class Topic:
 def slug_of(name: str) -> str:
     """A name that is safe for a folder; different topics get different ones."""
     folded = " ".join(unicodedata.normalize("NFC", name).casefold().split())
-    slug = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "_" else "-" for c in folded)
+    folded = folded.removeprefix("./").removeprefix("seeds/")  # As a shell completes a topic's folder.
+    slug = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "_" else "-" for c in re.sub(" ?, ?", "_", folded))
     slug = re.sub("-+", "-", slug).strip("-")
     if len(slug.encode()) > 80 or not slug or re.search(r"[+#]", folded):
         return f"{slug[:20]}-{blake2b(folded.encode(), digest_size=4).hexdigest()}".lstrip("-")

@@ -20,6 +20,13 @@ _BARE_DOMAIN = re.compile(
     r"(?:(?:[^\W_][\w-]*\.)+(?:[^\W\d_]{2,}|xn--\w+)|localhost|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?:[/?]\S*)?", re.I
 )
 _LONE_URL = re.compile(r"(?:[-*\u2022] )?<?https?://(?:(?![,;|]https?:)\S)+(?: [-(].*)?", re.I)
+_URL = re.compile(r"https?://\S+", re.I)
+# A comma as in "Oslo,_Norway" or "59.9,10.7" belongs to its URL.
+_INNER_COMMA = re.compile(r",(?=_|%20)|(?<=\d\.)(\d+),(?=-?\d+\.\d)")
+_HIDDEN_COMMA = "\ue000"
+_PATH_WITH_SPACES = re.compile(
+    r"https?://[^\s/]+/(?:\S*/)?[^\s./?]+(?: [\w()-]+){1,8}\.(?:html?|pdf|docx?|odt|txt)", re.I
+)
 _FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|html?|json|xlsx?|pdf|docx?|lst|list)", re.I)
 _BOOKMARK = re.compile(r"""<a\s[^>]*?href\s*=\s*["']([^"']*)|"ur[li]"\s*:\s*"([^"]*)""", re.I)
 _URL_HEADER = re.compile(r"\b(?:urls?|links?|address|websites?|sites?|domains?|seeds?|href)\b", re.I)
@@ -43,6 +50,7 @@ def text_of(data: bytes, name: str) -> str:
 
 def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
     """Numbered rows of trimmed cells, without blank rows and comments. A plain list has one cell a row."""
+    text = _URL.sub(lambda url: _INNER_COMMA.sub(rf"\1{_HIDDEN_COMMA}", url[0]), text) if "," in text else text
     lines = [line for line in text.split("\n", 200)[:200] if line.strip() and not line.lstrip().startswith("#")]
     delimiter = _delimiter([re.split(r"\s+#", line)[0].strip(" ") for line in lines])
     # Only well-formed quoting may span lines: a stray quote must not swallow the rest of the file.
@@ -52,7 +60,7 @@ def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
     except csv.Error:
         rows = [(number, line.split(delimiter)) for number, line in enumerate(text.split("\n"), 1)]
     for number, row in rows:
-        cells = [cell.strip(_WRAPPING) for cell in row]
+        cells = [cell.replace(_HIDDEN_COMMA, ",").strip(_WRAPPING) for cell in row]
         if any(cells) and not (cells[0].startswith(("#", "//", "sep=")) and cells[0] != "#"):
             yield number, cells
 
@@ -94,9 +102,7 @@ def urls_in(data: bytes, name: str, warn: Warn) -> list[str]:
     for number, cells in rows_of(text):
         if found := _urls_of_row(cells, column):
             urls += found
-        elif not urls and (
-            headers := [n for n, cell in enumerate(cells) if len(cell) < 30 and _URL_HEADER.search(cell)]
-        ):
+        elif not urls and (headers := [n for n, cell in enumerate(cells) if _is_url_header(cell)]):
             column, skipped = headers[0], []  # Whatever stands above a header is a title.
         else:
             skipped.append((number, cells))
@@ -107,9 +113,15 @@ def urls_in(data: bytes, name: str, warn: Warn) -> list[str]:
     return list(dict.fromkeys(urls))
 
 
+def _is_url_header(cell: str) -> bool:
+    return len(cell) < 30 and ":/" not in cell and bool(_URL_HEADER.search(cell))
+
+
 def _urls_of_row(cells: list[str], column: int | None) -> list[str]:
     if column is not None and column < len(cells) and (url := as_url(cells[column])):
         return [url]
+    if spaced := [cell for cell in cells if _PATH_WITH_SPACES.fullmatch(cell) and as_url(cell)]:
+        return spaced
     # A URL may have a note or a bullet beside it.
     words = [word.strip(_WRAPPING) for cell in cells for word in re.split(r"\s+#", cell)[0].split()]
     explicit = [word for word in words if _SCHEME.match(word)]

@@ -5,7 +5,7 @@ from scrapy.commands.crawl import Command as ScrapyCrawl
 from scrapy.exceptions import UsageError
 
 from focuscrawl.cli import report_failure
-from focuscrawl.errors import FocusError, unknown
+from focuscrawl.errors import FocusError, program, unknown
 
 
 class Command(ScrapyCrawl):
@@ -15,14 +15,19 @@ class Command(ScrapyCrawl):
         try:
             super().process_options(args, opts)
         except UsageError as error:
-            raise SystemExit(report_failure(FocusError(str(error)))) from error
+            other_formats = f"; `{program()} export` writes more" if "output format" in str(error) else ""
+            raise SystemExit(report_failure(FocusError(f"{error}{other_formats}"))) from error
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process
         assert process
         if len(args) != 1:
-            problem = f"unexpected {args[1]!r}; quote a value that has spaces" if args else "name a spider"
-            self.exitcode = report_failure(FocusError(f'{problem}, as in: scrapy crawl topic -a topic="road cycling"'))
+            problem = (
+                f"unexpected {args[1]!r}; put -a before each argument and quote its spaces" if args else "name a spider"
+            )
+            self.exitcode = report_failure(
+                FocusError(f'{problem}, as in: {program()} crawl topic -a topic="road cycling"')
+            )
         elif args[0] not in process.spider_loader.list():
             self.exitcode = report_failure(unknown("spider", args[0], process.spider_loader.list()))
         else:

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import one_line
 
 
@@ -22,12 +22,13 @@ class Command(TopicCommand):
 
         assert self.settings
         if len(operands) != 1:
-            raise FocusError("name one URL or file, as in: scrapy explain cycling https://example.org/page")
-        subject, is_file = load_topic(topic, warn), os.path.isfile(operands[0])
+            raise FocusError(f"name one URL or file, as in: {program()} explain cycling https://example.org/page")
+        is_file = os.path.isfile(operands[0])
         url = normalise(as_url(operands[0]) or "")
         if not is_file and not url:
             raise FocusError(f"{operands[0]!r} is neither an http(s) URL nor an existing file")
-        with Store(subject.name) if is_file and not opts.state else Store.existing(subject.name, opts.state) as store:
-            explainer = Explainer(subject, store if store.exists() else None, read_options(self.settings))
+        with Store(topic) if is_file and not opts.state else Store.existing(topic, opts.state) as store:
+            crawl = store if store.exists() else None
+            explainer = Explainer(load_topic(store.topic, warn), crawl, read_options(self.settings))
             for heading, text in explainer.url(url) if url and not is_file else explainer.file(Path(operands[0])):
                 print(f"{heading:15}{one_line(text)}")

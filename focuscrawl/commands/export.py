@@ -1,8 +1,9 @@
 import argparse
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
-from focuscrawl.cli import TopicCommand
+from focuscrawl.cli import TopicCommand, warn
 from focuscrawl.errors import FocusError, unknown
 from focuscrawl.output.cells import counted
 
@@ -53,6 +54,8 @@ class Command(TopicCommand):
             count = export(store, selection, opts.target, format_name)
         if opts.target != "-":
             print(f"Exported {counted(count, 'page')} to {opts.target}.", file=sys.stderr)
+        if format_name == "markdown" and (others := sum(1 for _ in Path(opts.target).glob("*.md")) - count):
+            warn(f"{opts.target} also holds {counted(others, 'Markdown file')} that this export did not write")
 
 
 def _entries(values: list[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli import TopicCommand, positive, warn
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import counted, one_line
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Command(TopicCommand):
                     labelling.random_sample(store, opts.sample) if sampled else labelling.doubtful(store, opts.count)
                 )
                 if opts.sheet:
-                    labelling.write_sheet(Path(opts.sheet), pages, sampled)
+                    labelling.write_sheet(store, Path(opts.sheet), pages, sampled)
                     print(
                         f"Wrote {counted(len(pages), 'page')} to {opts.sheet}. "
                         "Put yes or no under 'label', and give it back to this command."
@@ -55,7 +55,7 @@ class Command(TopicCommand):
                     return
                 labels = _ask(store, pages, sampled)
         on_topic = sum(label for label, _ in labels)
-        print(f"Labelled {on_topic} on topic and {len(labels) - on_topic} off. `scrapy train` judges the rest again.")
+        print(f"Labelled {on_topic} on topic and {len(labels) - on_topic} off. `{program()} train` judges the rest.")
         if sample := [label for label, sampled in labels if sampled]:
             low, high = labelling.precision_interval(sum(sample), len(sample))
             share = sum(sample) / len(sample)
@@ -73,7 +73,7 @@ def _label_urls(store: "Store", urls: list[str], on_topic: bool) -> Labels:
     ids = []
     for url in urls:
         if (page := page_at(store, url)) is None:
-            raise FocusError(f"{url} is no stored page; `scrapy explain` says why, and -a examples= fetches it")
+            raise FocusError(f"{url} is no stored page; `{program()} explain` says why, and -a examples= fetches it")
         ids.append(page.lead.id)
     for identity in ids:
         store.pages.label(identity, on_topic)

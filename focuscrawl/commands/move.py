@@ -1,7 +1,7 @@
 import argparse
 
 from focuscrawl.cli import TopicCommand
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import counted
 
 
@@ -16,7 +16,7 @@ class Command(TopicCommand):
         from focuscrawl.store.transfer import transfer
 
         if len(operands) != 1:
-            raise FocusError("name one destination, as in: scrapy move cycling postgresql://localhost/crawls")
+            raise FocusError(f"name one destination, as in: {program()} move cycling postgresql://localhost/crawls")
         with Store.existing(topic, opts.state) as source, Store(source.topic, operands[0]) as target:
             transfer(source, target)
             share_model(source.topic, target)

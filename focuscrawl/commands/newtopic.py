@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import counted, one_line
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Command(TopicCommand):
         write_folder(folder, draft)
         parts = {"word": draft.words, "seed": draft.seeds, "example": draft.examples}
         print(f"Wrote {folder}: {', '.join(counted(len(entries), noun) for noun, entries in parts.items())}.")
-        print(f"Next: scrapy crawl topic -a topic={shlex.quote(folder.name)} -O items.jsonl")
+        print(f"Next: {program()} crawl topic -a topic={shlex.quote(folder.name)} -O items.jsonl")
 
     def _choose_pages(self, name: str, draft: "Draft", opts: argparse.Namespace) -> list["Hit"]:
         from focuscrawl.focus.text import Language
@@ -116,7 +116,7 @@ def _first_draft(name: str, opts: argparse.Namespace) -> "Draft":
     parts = (" ".join(part.split()) for part in one_line(opts.words or name).split(","))
     words = list(dict.fromkeys(part for part in parts if any(map(str.isalnum, part))))
     if not words or not any(map(str.isalnum, name)) or len(name) > 500:
-        raise FocusError("the topic needs a short name and at least one word, as in: scrapy newtopic sourdough")
+        raise FocusError(f"the topic needs a short name and at least one word, as in: {program()} newtopic sourdough")
     language = language_code(opts.language) if opts.language else guess_language(" ".join(words))
     if not language:
         raise FocusError(f"{opts.language!r} is no language code; use one such as en, id or no")

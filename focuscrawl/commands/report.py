@@ -20,8 +20,8 @@ class Command(TopicCommand):
         from focuscrawl.topic import load_topic
 
         assert self.settings
-        subject = load_topic(topic, warn)
-        with Store.existing(subject.name, opts.state) as store:
+        with Store.existing(topic, opts.state) as store:
+            subject = load_topic(store.topic, warn)
             html = report_html(store, Insight(subject, store, read_options(self.settings)).learned_terms(40))
         with replacing(Path(opts.target)) as file:
             file.write(html.encode())

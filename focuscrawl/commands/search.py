@@ -2,7 +2,7 @@ import argparse
 import sys
 
 from focuscrawl.cli import TopicCommand, positive
-from focuscrawl.errors import FocusError
+from focuscrawl.errors import FocusError, program
 from focuscrawl.output.cells import one_line
 
 
@@ -20,7 +20,7 @@ class Command(TopicCommand):
         from focuscrawl.store import Store
 
         if not operands:
-            raise FocusError("give words to search for, as in: scrapy search cycling gravel tyres")
+            raise FocusError(f"give words to search for, as in: {program()} search cycling gravel tyres")
         with Store.existing(topic, opts.state) as store:
             matches = search(store, " ".join(operands), opts.limit)
         bold = "\x1b[1m{}\x1b[0m".format if sys.stdout.isatty() else str

@@ -24,7 +24,8 @@ class Command(TopicCommand):
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.crawl.arguments import read_options
-        from focuscrawl.modelfile import load_model, roll_back, save_model, share_model
+        from focuscrawl.crawl.recall import checkpoint_examples
+        from focuscrawl.modelfile import PREVIOUS, load_model, roll_back, save_model, share_model
         from focuscrawl.store import Store
         from focuscrawl.topic import load_topic
         from focuscrawl.training import rejudge, train
@@ -36,6 +37,8 @@ class Command(TopicCommand):
         on_topic, off_topic = _documents(opts.on_topic), _documents(opts.off_topic)
         with Store.existing(subject.name, opts.state) if opts.state else Store(subject.name) as store:
             crawl = store if store.exists() else None
+            if store.topic != subject.name:
+                subject = load_topic(store.topic)
             if opts.rollback:
                 print(f"Restored the previous model as {roll_back(subject.name)}.")
             else:
@@ -52,8 +55,11 @@ class Command(TopicCommand):
                     print("Too few texts to cross-validate precision and recall.")
                 print(f"Strongest terms: {one_line(', '.join(training.strongest))}")
                 print(f"Strongest against: {one_line(', '.join(training.weakest))}")
-                print(f"Saved {save_model(subject.name, training.model)}; --rollback restores the one before.")
+                path = save_model(subject.name, training.model)
+                way_back = "; --rollback restores the one before" if path.with_name(PREVIOUS).exists() else ""
+                print(f"Saved {path}{way_back}.")
             if crawl:
+                crawl.db.transact(lambda: checkpoint_examples(store, restore=opts.rollback))
                 share_model(subject.name, crawl)
                 joined, left = rejudge(subject, crawl, load_model(subject.name), on_topic, off_topic, options)
                 print(

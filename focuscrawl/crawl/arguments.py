@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from importlib.util import find_spec
 from typing import Any
 
-from focuscrawl.errors import FocusError, missing_extra, unknown
+from focuscrawl.errors import FocusError, missing_extra, program, unknown
 from focuscrawl.focus.strategies import STRATEGIES
 from focuscrawl.web.media import KINDS
 from focuscrawl.web.urls import host_of, normalise
@@ -75,7 +75,7 @@ def parse_arguments(spider: str, given: Mapping[str, object]) -> Arguments:
         if name not in _ACCEPTED[spider]:
             raise unknown(f"argument to {spider}:", name, _ACCEPTED[spider])
     if not values.get("topic"):
-        raise FocusError(f"name a topic, as in: scrapy crawl {spider} -a topic=cycling")
+        raise FocusError(f"name a topic, as in: {program()} crawl {spider} -a topic=cycling")
     for name, value in values.items():
         if not value and name not in ("seeds", "examples"):
             raise FocusError(f"-a {name}= has no value")

@@ -25,7 +25,8 @@ class Duplicates:
         if not _comparable(page):
             return None
         sketch = page.sketch
-        for identity, digest, minhash in self._store.pages.lookalikes(bands_of(sketch)):
+        # A page and its PDF are two things to collect.
+        for identity, digest, minhash in self._store.pages.lookalikes(bands_of(sketch), page.document.kind):
             if identity != lead.id and (
                 digest == sketch.digest or similarity(minhash, sketch.minhash) >= NEAR_DUPLICATE
             ):

@@ -59,10 +59,14 @@ class ChangeFeed:
             self._waiting = list(self._pending)
         while self._waiting:
             ids, self._waiting = self._waiting[:100], self._waiting[100:]
-            pages = [page for page in self._store.pages.among(ids) if page.on_topic and page.exportable]
+            pages = [
+                page
+                for page in self._store.pages.among(ids)
+                if page.exportable and (page.on_topic or self._pending[page.lead.id][0] == "changed")
+            ]
             deliveries = _deliveries(self._store, pages)
             for page, delivery in zip(pages, deliveries, strict=True):
-                change, summary = self._pending[page.lead.id]
+                change, summary = self._pending[page.lead.id] if page.on_topic else ("gone", "no longer on topic")
                 delivery.item.update(change=change, difference=summary)
                 self._counts[change] += 1
             if deliveries:

@@ -11,16 +11,19 @@ from focuscrawl.crawl.reader import with_context
 from focuscrawl.crawl.rendering import RenderPolicy
 from focuscrawl.crawl.revisiting import Finding, finding_of
 from focuscrawl.crawl.start import Start
-from focuscrawl.focus import evidence, traps
+from focuscrawl.crawl.yields import Yields
+from focuscrawl.focus import evidence
 from focuscrawl.focus.evidence import Referrer
 from focuscrawl.focus.gates import UNREACHABLE, Gate
 from focuscrawl.focus.learner import visit_of
 from focuscrawl.records import Errand, Lead, Link, Outcome, Page, Result, Tier
 from focuscrawl.store.frontier import Frontier
+from focuscrawl.web.fingerprints import similarity
 from focuscrawl.web.sitemaps import INDEX_PLACE
 from focuscrawl.web.urls import origin_of
 
 _NEUTRAL = 0.1  # The score of a source that says nothing for or against its links, such as a sitemap.
+_REWRITTEN = 0.3  # A page that keeps less of its text than this is judged afresh.
 
 
 class Intake:
@@ -30,7 +33,7 @@ class Intake:
         self._store, self._learner, self._frontier, self._gate = start.store, start.learner, frontier, gate
         self._analyst, self._options, self._run = start.learner.knowledge.analyst, options, run
         self._refreshing = refresh_allowance is not None
-        self._novelty = traps.Novelty()
+        self._yields = Yields(start.store, gate)
         self._duplicates = Duplicates(start.store)
         self._linking = Linking(start.store, start.learner, gate, refresh_allowance)
         self.rendering = RenderPolicy(start.choices["render"] != "off", start.learner.knowledge.warn)
@@ -44,10 +47,7 @@ class Intake:
             self._settle(result, batch)
         self._judge(batch)
         self._linking.queue(batch)
-        for pattern, fresh, stale_run in self._store.history.count_yields(batch.yields):
-            if traps.exhausted(pattern, fresh, stale_run):
-                self._store.history.cut(pattern)
-                self._gate.cut_patterns.add(pattern)
+        batch.offers += self._yields.count(batch.yields)
         for result in sorted(held, key=lambda result: result.lease.lead.host):
             self._frontier.release(result)
         return batch.offers
@@ -122,7 +122,7 @@ class Intake:
         else:
             self._learner.ranker.observe_failure(lead)
             if result.outcome == Outcome.SOFT_404:
-                batch.yields += [(pattern, False) for pattern in traps.patterns_of(lead.url)]
+                batch.yields += self._yields.of_nothing(lead)
 
     def _settle_page(self, result: Result, page: Page, batch: Batch) -> None:
         store, lead = self._store, result.lease.lead
@@ -134,7 +134,7 @@ class Intake:
         if self.rendering.wants(lead, page.document):
             self._render(lead, Tier.FRESH if lead.tier >= Tier.SPARE else Tier.FOLLOW_UP, batch)
         else:
-            self._count_yield(lead, page, bool(original), batch)
+            batch.yields += self._yields.of_page(lead, page, bool(original))
         if original:
             store.pages.remove(lead.id)  # Its shell, if this was a render.
             known = self._learner.memory.visits.get(original)
@@ -169,6 +169,8 @@ class Intake:
             if finding == Finding.MOVED:
                 self._linking.follow_redirect(result, batch)
         elif page and finding == Finding.CHANGED:
+            if similarity(store.pages.minhash(lead.id) or b"", page.sketch.minhash) < _REWRITTEN:
+                store.pages.reopen_verdict(lead.id)
             self._keep(result, page, seq, batch, self._options.focus_keep_versions, bool(old.exportable))
             store.revisits.note_change(lead.id, *(("changed", summary) if collected else ("new", "")))
         elif page:  # A hub's links can change while its main text does not.
@@ -180,9 +182,8 @@ class Intake:
     ) -> None:
         lead, document, languages = result.lease.lead, page.document, self._analyst.topic.languages
         wanted |= document.kind in self._gate.media and (not languages or document.language in (*languages, ""))
-        exportable = wanted and not document.noindex and (bool(document.text) or document.kind != "html")
         outlinks = np.array([clue.id for clue in page.clues], "<i8")
-        self._store.pages.put(result, seq, exportable, outlinks.tobytes(), versions)
+        self._store.pages.put(result, seq, wanted, outlinks.tobytes(), versions)
         self._duplicates.register(lead, page)
         visit = visit_of(lead, with_context(document, lead), page.bag, outlinks)
         if earlier := self._learner.memory.visits.get(lead.id):
@@ -193,15 +194,6 @@ class Intake:
     def _render(self, lead: Lead, tier: Tier, batch: Batch) -> None:
         self._store.leads.send_again(Errand.RENDER, tier, [(lead.id, 1.0)])
         batch.offers.append((lead.host, tier + 1.0))
-
-    def _count_yield(self, lead: Lead, page: Page, duplicate: bool, batch: Batch) -> None:
-        patterns, has_text = traps.patterns_of(lead.url), page.document.judged_by == "text"
-        fresh = not duplicate and (not has_text or self._novelty.is_new(page.sketch.shingles, lead.host))
-        if not fresh:  # An index with no words of its own may still lead somewhere new.
-            elsewhere = [clue.id for clue in page.clues[:200] if traps.patterns_of(clue.link.url)[-1] != patterns[-1]]
-            known, done = self._store.leads.look_up(elsewhere)
-            fresh = len(elsewhere) - len(known) - len(done) >= 3
-        batch.yields += [(pattern, fresh) for pattern in patterns]
 
     def _judge(self, batch: Batch) -> None:
         visits = [sighting.visit for sighting in batch.sightings if sighting.visit]

@@ -9,7 +9,7 @@ from focuscrawl.focus.evidence import Referrer
 from focuscrawl.focus.gates import UNREACHABLE, Gate
 from focuscrawl.focus.learner import ON_TOPIC, Learner
 from focuscrawl.focus.memory import Visit
-from focuscrawl.records import Clue, Errand, Lead, Result, Tier
+from focuscrawl.records import Clue, Errand, Lead, Result, Tier, Yield
 from focuscrawl.store import Store
 from focuscrawl.store.leads import Known
 from focuscrawl.web.robots import ROBOTS_REFUSAL
@@ -35,7 +35,7 @@ class Batch:
     sightings: list[Sighting] = field(default_factory=list)
     direct: list[Lead] = field(default_factory=list)  # Redirect targets and sitemaps.
     offers: list[tuple[str, float]] = field(default_factory=list)  # For Leads.advertise.
-    yields: list[tuple[str, bool]] = field(default_factory=list)  # Whether each URL pattern gave new text.
+    yields: list[tuple[str, Yield]] = field(default_factory=list)  # By URL pattern.
 
 
 class Linking:

@@ -12,10 +12,11 @@ from focuscrawl.focus.analysis import Analyst
 from focuscrawl.packing import pack
 from focuscrawl.records import Document, Errand, Lead, Lease, Link, Outcome, Reply, Result
 from focuscrawl.topic import Topic
-from focuscrawl.web.html import says_not_found
+from focuscrawl.web.html import robots_rules
 from focuscrawl.web.media import FEED, sniff
 from focuscrawl.web.reading import plain, read_document
 from focuscrawl.web.sitemaps import read_listing
+from focuscrawl.web.soft_404 import says_not_found
 from focuscrawl.web.urls import normalise, origin_of, path_of, resolve
 
 MAX_MEMORY = 2**30
@@ -78,16 +79,17 @@ class Reader:
         return result._replace(outcome=Outcome.REDIRECT, detail=target, clues=(clue,))
 
     def _listing(self, result: Result, body: bytes) -> Result:
-        entries = read_listing(result.lease.lead.url, body)
+        lead = result.lease.lead
+        barred = lead.errand != Errand.SITEMAP and "nofollow" in robots_rules(_robots_tags(result.reply), self._agent)
+        entries = [] if barred else read_listing(lead.url, body)
         clues = tuple(self._analyst.clue(entry.link) for entry in entries)
         hints = tuple((clue.id, entry.modified) for clue, entry in zip(clues, entries, strict=True) if entry.modified)
         return result._replace(outcome=Outcome.SITEMAP, detail=f"{len(clues)} URLs", clues=clues, modified_hints=hints)
 
     def _page(self, result: Result, reply: Reply) -> Result:
         lead = result.lease.lead
-        robots_tags = [value for name, value in reply.headers if name.lower() == "x-robots-tag"]
         document = read_document(
-            lead.url, reply.body, reply.header("content-type"), robots_tags, self._agent, self._images
+            lead.url, reply.body, reply.header("content-type"), _robots_tags(reply), self._agent, self._images
         )
         if document.forward:
             return self._redirect(result, document.forward)
@@ -105,3 +107,7 @@ class Reader:
             checksum=checksum,
             size=len(reply.body),
         )
+
+
+def _robots_tags(reply: Reply) -> list[str]:
+    return [value for name, value in reply.headers if name.lower() == "x-robots-tag"]

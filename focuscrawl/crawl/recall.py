@@ -61,6 +61,15 @@ def keep_examples(store: Store, documents: Sequence[Document], on_topic: bool = 
         store.put(key, unique[:: len(unique) // _MAX_STORED_EXAMPLES + 1])
 
 
+def checkpoint_examples(store: Store, restore: bool) -> None:
+    """Examples judge pages as the model does, so they are set aside and rolled back with it."""
+    for key in _EXAMPLE_KEYS.values():
+        current, previous = store.get(key, []), store.get(f"previous_{key}")
+        store.put(f"previous_{key}", current)
+        if restore and previous is not None:
+            store.put(key, previous)
+
+
 def stored_examples(store: Store, on_topic: bool) -> list[Document]:
     entries = store.get(_EXAMPLE_KEYS[on_topic], [])
     return [Document("", title=title, text=text, language=language) for title, text, language in entries]

@@ -161,7 +161,7 @@ class Run:
                 self._frontier.reclaim_expired()
             last = store.history.last_seq()
             remember(self._learner, store, store.pages.ids("seq > ?", self._synced_seq - 20), _SHARED_SAMPLE)
-            self._gate.cut_patterns.update(store.history.cut_patterns())
+            self._gate.cut_patterns = set(store.history.cut_patterns())
             if last > self._synced_seq:  # The crawl is moving, even if others get every lease.
                 self._synced_seq, self._advanced_at = last, now
         deliveries = self._feed.settled(self._learner.memory.seen)

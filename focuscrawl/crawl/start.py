@@ -36,6 +36,8 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) ->
     refresh = arguments.spider == "refresh"
     store = Store.existing(topic.name, arguments.state) if refresh else Store(topic.name, arguments.state)
     resuming = not arguments.restart and store.exists()
+    if store.topic != topic.name:
+        topic = load_topic(store.topic)
     before = stored_choices(store if resuming else None)
     choices = before | arguments.choices
     own_seeds = resuming and store.get("own_seeds", False)
@@ -57,6 +59,11 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) ->
         if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.
             store.history.forget_patterns()
             store.leads.revive([gates.STALE_PATTERN])
+        if added := set(choices["media"]) - set(before["media"]):
+            store.leads.send_again(Errand.VISIT, Tier.LINK, [(i, 0.5) for i in store.history.unwanted(added)])
+        if store.get("wanted") != (wanted := [choices["media"], list(topic.languages)]):
+            store.pages.admit(*wanted)
+            store.put("wanted", wanted)
         if arguments.seeds:
             store.put("own_seeds", True)
         if options.files_store:

@@ -115,7 +115,7 @@ class Analyst:
 
     def _build_query(self, code: str) -> Query:
         avoid = [phrase for phrases in self.topic.avoid.values() for phrase in phrases]
-        language = Language(code, self.topic.phrases)
+        language = Language(code, self.topic.phrases, avoid)
 
         def phrases(texts: list[str] | tuple[str, ...]) -> list[Phrase]:
             spelt = dict.fromkeys(tuple(language.phrase_terms(text)) for text in texts)

@@ -3,16 +3,23 @@
 import re
 from collections import Counter
 
-_ADVERT = re.compile(r"(?:advert\w*|sponsored|promoted|annonse|reklame|iklan|anzeige|publicité)\b|ad\s*[:#]", re.I)
+_ADVERT = re.compile(
+    r"(?:advert(?:isement)?s?|sponsored|annonse|anzeige|publicité)\b|(?:ad|advertising|promoted|reklame|iklan)\s*[:#]",
+    re.I,
+)
 _TIMESTAMP = re.compile(r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*|\b\d{10}(?:\.\d+|\d{3})?\b")
 _CLOCK = re.compile(r"(?<![\d:])\d\d:\d\d:\d\d(?:\.\d+)?")
 # A short line with one of these words and a number reports on the page or the moment, not on the subject.
 _COUNTER = re.compile(
-    r"©|\b(?:updated|modified|generated|rendered|served|retrieved|current time|local time|server time|time now|time is"
-    r"|today is|it is now|ago|visitors?|views|viewed|hits|online|copyright|oppdatert|klokka|diperbarui|dilihat)\b",
+    r"©|\b(?:updated|modified|generated|rendered|served (?:in|by|at)|retrieved|(?:current|local|server) time|time now"
+    r"|time is|today is|it is now|ago|visitors?|views|viewed|hits|(?:\d+|users?|guests?|members?|people) online"
+    r"|online:?\s\d+|copyright|oppdatert|sist endret|klokk(?:a|en) er|diperbarui|dilihat|aktualisiert|geändert"
+    r"|mise? à jour|actualizad[oa]|atualizad[oa]|aggiornat[oa]|bijgewerkt|uppdaterad|opdateret|обновлено)\b",
     re.I,
 )
-_ONLY_A_MOMENT = re.compile(r"(?:[^\W\d]{0,9}[\s,.:]*){0,3}\d\d?[:.]\d\d(?::\d\d)?\s*(?:[ap]m|utc|gmt)?", re.I)
+_TIME_OF_DAY = re.compile(r"(?<![\d:])\d\d?:\d\d\b")
+_YEAR = re.compile(r"\b20\d\d\b")
+_WORD = re.compile(r"\b(?!(?:[ap]m|utc|gmt|ces?t|uhr|kl|at)\b)[^\W\d]{2,}", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _EXCERPT = 100
 
@@ -36,8 +43,10 @@ def _statements(text: str) -> list[tuple[str, str]]:
 def _is_volatile(sentence: str) -> bool:
     if len(sentence) > 80 or not any(character.isdigit() for character in sentence):
         return False
-    words = sum(word.isalpha() for word in sentence.split())
-    return bool(words <= 6 and _COUNTER.search(sentence)) or bool(words <= 1 and _ONLY_A_MOMENT.fullmatch(sentence))
+    words = len(_WORD.findall(sentence))
+    # A date may name its weekday and its month.
+    only_a_moment = _TIME_OF_DAY.search(sentence) and words <= (2 if _YEAR.search(sentence) else 1)
+    return bool(only_a_moment or (words <= 7 and _COUNTER.search(sentence)))
 
 
 def _describe(verb: str, sentences: list[str]) -> str:

@@ -50,7 +50,8 @@ class Scale:
         self._likeness, self._support = likeness, support
         upper = probability(self._split.log_odds(scores))
         lower = (1 - upper) * fetched
-        self._upper_support = float(upper @ support / (upper.sum() + 4))
+        # One page that happens to be on topic does not vouch for a group, though one example does.
+        self._upper_support = float((upper @ support - (upper * support * fetched).max()) / (upper.sum() + 4))
         self._lower_support = float(lower @ support / (lower.sum() + 0.5))
 
     def log_odds(self, scores: Floats, likeness: Floats, support: Floats, nearness: Floats, remembered: bool) -> Floats:

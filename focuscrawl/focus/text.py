@@ -64,12 +64,13 @@ def words_of(text: str) -> list[str]:
 class Language:
     """Stemming, compound splitting and background frequencies for one language."""
 
-    def __init__(self, code: str, topic_phrases: Iterable[str] = ()) -> None:
+    def __init__(self, code: str, topic_phrases: Iterable[str] = (), avoided: Iterable[str] = ()) -> None:
         self._stem = _stemmer(code)
         self._compounds = code in _COMPOUNDING
         self._function_words, self._frequency = _background(code)
         words = [word for phrase in topic_phrases for word in words_of(phrase) if word not in self._function_words]
-        self._topic_stems = frozenset(map(self._stem, words))
+        self._unstemmed = _other_senses(words, [word for phrase in avoided for word in words_of(phrase)], self._stem)
+        self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
         self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
         self._terms_of_chunk = Cache(self._analyse_chunk).__getitem__
         self.id_and_idf = Cache(lambda term: _PAIR.pack(term_id(term), self.idf(term))).__getitem__
@@ -107,6 +108,8 @@ class Language:
             return " ".join([*(_pairs(word) or [word]), *(_HAN.findall(word) if len(word) > 1 else ())])
         if word in self._function_words or len(word) > _MAX_WORD_LENGTH:
             return ""
+        if word in self._unstemmed:
+            return self._unstemmed[word]
         stem = self._stem(word)
         parts = self._split(word) if self._compounds and len(word) >= 7 else []
         if stem.startswith(self._topic_prefixes):  # "musician" speaks of "music".
@@ -127,6 +130,18 @@ class Language:
         if stem in self._topic_stems:
             return 1.0 if length >= 5 else 1e-3
         return min(self.frequency(stem), 1e-4) + 1e-9 if length >= 4 else 0.0
+
+
+def _other_senses(wanted: list[str], avoided: list[str], stem: Callable[[str], str]) -> dict[str, str]:
+    """Words that stay as they are, as the user wants one and avoids another of the same stem: "organic", "organ"."""
+    unstemmed: dict[str, str] = {}
+    others = {stem(word): word for word in avoided if word not in wanted}
+    for word in wanted:
+        other = others.get(stem(word), word)
+        if other.rstrip("s") != word.rstrip("s"):
+            kept = other if word == stem(word) else word
+            unstemmed |= {kept: kept, f"{kept}s": kept}
+    return unstemmed
 
 
 def _pairs(run: str) -> list[str]:

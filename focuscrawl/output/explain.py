@@ -113,7 +113,10 @@ def _verdict(page: StoredPage) -> str:
     notes = {
         "judged by its links and metadata": page.document.judged_by != "text",
         "gone from the site": page.gone,
-        "not exported (noindex, no text, or an unwanted kind or language)": page.on_topic and not page.exportable,
+        "not exported, as it says noindex or has no text": page.on_topic and not page.indexable,
+        f"not exported, as its kind ({page.document.kind}) or language ({page.document.language}) is unwanted": (
+            page.on_topic and page.indexable and not page.exportable
+        ),
     }
     return "; ".join(
         [f"{'on' if page.on_topic else 'off'} topic, {basis}", *(note for note, holds in notes.items() if holds)]

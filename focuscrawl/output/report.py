@@ -27,7 +27,7 @@ def report_html(store: Store, terms: Terms) -> str:
     fresh = status["freshness"]
     tiles = [
         (f"{len(collected):,}", "pages on topic"),
-        (f"{status['harvest_rate']:.0%}", f"harvest rate, over {counted(status['requests'], 'request')}"),
+        (f"{status['harvest_rate']:.0%}", f"harvest rate; {counted(status['requests'], 'request')} in all"),
         (f"{status['hosts']:,}", "hosts asked" if status["hosts"] != 1 else "host asked"),
         (f"{status['queued']:,}", "URLs still queued"),
         ("n/a", "freshness")

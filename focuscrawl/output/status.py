@@ -18,8 +18,8 @@ def status_of(store: Store) -> dict[str, Any]:
     running = [run for run in runs if not run.ending and store.db.now() - run.seen_at < _ALIVE_SECONDS]
     if not store.db.shared:
         running = [run for run in running[:1] if run == runs[0] and store.db.is_claimed()]
-    requests, outcomes = store.history.last_seq(), store.history.outcomes()
-    recent = store.pages.count(f"seq > ? AND {COLLECTED}", requests - _RECENT)
+    outcomes, (searching, last_seq) = store.history.outcomes(), store.history.discovery()
+    recent = store.pages.count(f"seq > ? AND {COLLECTED}", last_seq - _RECENT)
     collected = store.pages.count(COLLECTED)
     freshness, age = freshness_and_age(store, collected) or (None, None)
     last = runs[0] if runs else None
@@ -31,8 +31,8 @@ def status_of(store: Store) -> dict[str, Any]:
         "requests": sum(outcomes.values()),
         "pages": store.pages.count(),
         "on_topic": collected,
-        "harvest_rate": round(collected / max(1, sum(outcomes.values())), 4),
-        "recent_harvest_rate": round(recent / max(1, min(requests, _RECENT)), 4),
+        "harvest_rate": round(collected / max(1, searching), 4),
+        "recent_harvest_rate": round(recent / max(1, min(searching, _RECENT)), 4),
         "queued": store.leads.queued(),
         "hosts": store.history.hosts_fetched(),
         "labels": store.pages.count("label IS NOT NULL AND example = 0"),
@@ -62,8 +62,8 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         "Last run": status["last_run"] and "{spider}, started {started_at}: {ending}".format_map(status["last_run"]),
         "Collection": f"{status['on_topic']:,} on topic, of {counted(status['pages'], 'page')} "
         f"on {counted(status['hosts'], 'host')}",
-        "Harvest": f"{status['harvest_rate']:.0%} of {counted(status['requests'], 'request')}; "
-        f"{status['recent_harvest_rate']:.0%} lately",
+        "Requests": f"{status['requests']:,}",
+        "Harvest": f"{status['harvest_rate']:.0%}; {status['recent_harvest_rate']:.0%} lately",
         "Queued": f"{status['queued']:,}",
         "Labels": f"{status['labels']:,}" if status["labels"] else "",
         "Freshness": ""

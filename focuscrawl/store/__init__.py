@@ -43,6 +43,8 @@ class Store:
             )
         if slug_of(self.get("topic", "")) != self.slug:
             raise FocusError(f"{self.db.location} holds the topic {self.get('topic')!r}, not {self.topic!r}")
+        if self.topic == self.slug:  # Named by its state folder, which does not spell the topic's words.
+            self.topic = self.get("topic")
         if found < schema.STATE_FORMAT:
             self.db.transact(self._migrate)
         return True

@@ -1,11 +1,14 @@
 """What happened: runs, every fetch's outcome, and what each URL pattern has yielded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from focuscrawl.records import Lead, Outcome, Result
+from focuscrawl.records import Lead, Outcome, Result, Yield
 from focuscrawl.store.database import Database
 from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
+
+# A factor and a step.
+_STALE_RUN_CHANGE = {Yield.FRESH: (0.7, 0.0), Yield.STALE: (1.0, 1.0), Yield.LED_ON: (1.0, -3.0)}
 
 
 class Fetch(NamedTuple):
@@ -81,6 +84,14 @@ class History:
             )
         )
 
+    def discovery(self) -> tuple[int, int]:
+        """How many fetches looked for new pages, which revisits do not, and the last of them."""
+        count, last = self._db.rows(
+            """SELECT count(*), max(seq) FROM fetches WHERE run IN (SELECT number FROM runs WHERE spider != 'refresh')
+            OR EXISTS (SELECT 1 FROM pages WHERE pages.seq = fetches.seq)"""
+        )[0]
+        return count, last or 0
+
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT outcome, count(*) FROM fetches GROUP BY outcome"))
 
@@ -104,23 +115,29 @@ class History:
         statement = "SELECT seq FROM pages WHERE seq > ? AND on_topic = 1 AND exportable = 1 ORDER BY seq DESC LIMIT 1"
         return self.fetches_after(run, self._db.value(statement, after_seq) or after_seq)
 
-    def count_yields(self, yields: Sequence[tuple[str, bool]]) -> list[tuple[str, int, float]]:
-        """Add whether fetches gave new text. Returns each stale pattern's count of fresh pages and its stale run."""
-        stale = []
-        for pattern, fresh in sorted(yields, key=lambda entry: entry[0]):
-            counts = self._db.row(
+    def count_yields(self, yields: Sequence[tuple[str, Yield]]) -> list[tuple[str, int, float, bool]]:
+        """Returns each pattern with its count of fresh pages, its stale run, and whether it is cut off."""
+        counts = {}
+        for pattern, what in sorted(yields, key=lambda entry: entry[0]):
+            factor, step = _STALE_RUN_CHANGE[what]
+            counts[pattern] = self._db.rows(
                 """INSERT INTO patterns (pattern, fresh, stale) VALUES (?, ?, ?) ON CONFLICT (pattern) DO UPDATE
-                SET fresh = patterns.fresh + excluded.fresh,
-                stale = CASE WHEN excluded.fresh = 1 THEN patterns.stale * 0.7 ELSE patterns.stale + 1 END
-                RETURNING fresh, stale""",
-                *(pattern, int(fresh), float(not fresh)),
-            )
-            if counts and not fresh:
-                stale.append((pattern, counts[0], counts[1]))
-        return stale
+                SET fresh = patterns.fresh + excluded.fresh, stale = {greatest}(0, patterns.stale * ? + ?)
+                RETURNING fresh, stale, cut""",
+                *(pattern, int(what == Yield.FRESH), max(0.0, step), factor, step),
+            )[0]
+        return [(pattern, fresh, stale, bool(cut)) for pattern, (fresh, stale, cut) in counts.items()]
 
-    def cut(self, pattern: str) -> None:
-        self._db.run("UPDATE patterns SET cut = 1 WHERE pattern = ?", pattern)
+    def set_cut(self, pattern: str, cut: bool) -> None:
+        self._db.run("UPDATE patterns SET cut = ? WHERE pattern = ?", int(cut), pattern)
+
+    def unwanted(self, kinds: Iterable[str]) -> list[int]:
+        """The URLs whose last fetch was cut short for being one of these kinds."""
+        return self._db.column(
+            """SELECT id FROM fetches AS cut WHERE outcome = ? AND kind {among}
+            AND NOT EXISTS (SELECT 1 FROM fetches WHERE id = cut.id AND seq > cut.seq)""",
+            *(Outcome.UNWANTED.value, self._db.among(kinds)),
+        )
 
     def forget_patterns(self) -> None:
         self._db.run("DELETE FROM patterns")

@@ -101,10 +101,11 @@ class Leads:
     def parked(self) -> dict[str, int]:
         return dict(self._db.rows("SELECT reason, count(*) FROM urls WHERE state = 'parked' GROUP BY reason"))
 
-    def revive(self, reasons: Iterable[str]) -> None:
-        """Queue parked URLs again; the gate sees each once more before it is fetched."""
-        self._db.run(
-            "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason {among}",
+    def revive(self, reasons: Iterable[str]) -> list[tuple[str, float]]:
+        """Queue parked URLs again, and return their offers. The gate sees each once more before it is fetched."""
+        return self._db.rows(
+            """UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason {among}
+            RETURNING host, priority""",
             self._db.among(reasons),
         )
 

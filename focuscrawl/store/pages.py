@@ -1,7 +1,7 @@
 """The fetched pages: their text and responses, their verdicts, and which of them a feed has been given."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from focuscrawl.packing import unpack
@@ -28,6 +28,7 @@ class StoredPage(NamedTuple):
     on_topic: int
     exportable: int
     gone: int
+    indexable: int
     script_shell: int
     checksum: str
     size: int
@@ -57,14 +58,16 @@ class Pages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, result: Result, seq: int, exportable: bool, outlinks: bytes, keep_versions: int = 0) -> None:
+    def put(self, result: Result, seq: int, wanted: bool, outlinks: bytes, keep_versions: int = 0) -> None:
         """Store a page, or a new version of one; its verdict and label stay."""
         assert result.page
         document, sketch, identity, now = result.page.document, result.page.sketch, result.lease.lead.id, self._db.now()
+        indexable = not document.noindex and (bool(document.text) or document.kind != "html")
         values: dict[str, Any] = {
             "kind": document.kind, "media_type": document.media_type, "title": document.title,
             "language": document.language, "judged_by": document.judged_by, "fetched_at": now, "checked_at": now,
-            "exportable": int(exportable), "script_shell": int(document.script_shell), "checksum": result.checksum,
+            "indexable": int(indexable), "exportable": int(wanted and indexable),
+            "script_shell": int(document.script_shell), "checksum": result.checksum,
             "size": result.size, "digest": sketch.digest, "minhash": sketch.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
             "gone": 0, "indexed": 0,
@@ -150,12 +153,13 @@ class Pages:
             for at, status, headers, body in rows
         ]
 
-    def lookalikes(self, bands: Sequence[int]) -> list[tuple[int, str, bytes]]:
-        """The id, digest and MinHash of each page that shares a band."""
+    def lookalikes(self, bands: Sequence[int], kind: str) -> list[tuple[int, str, bytes]]:
+        """The id, digest and MinHash of each page of this kind that shares a band."""
         rows = self._db.rows(
             """SELECT id, digest, minhash FROM pages
-            WHERE id IN (SELECT id FROM bands WHERE band {among}) AND gone = 0 ORDER BY seq""",
+            WHERE id IN (SELECT id FROM bands WHERE band {among}) AND kind = ? AND gone = 0 ORDER BY seq""",
             self._db.among(bands),
+            kind,
         )
         return [(identity, digest, minhash) for identity, digest, minhash in rows]
 
@@ -178,6 +182,17 @@ class Pages:
         self._db.run_many(
             f"UPDATE pages SET score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
             [(score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
+        )
+
+    def reopen_verdict(self, identity: int) -> None:
+        self._db.run("UPDATE pages SET released = 0 WHERE id = ?", identity)
+
+    def admit(self, kinds: Iterable[str], languages: Sequence[str]) -> None:
+        """Make stored pages exportable that were only kept out by their kind or language."""
+        self._db.run(
+            """UPDATE pages SET exportable = 1
+            WHERE exportable = 0 AND indexable = 1 AND kind {among} AND (? = 0 OR language {among})""",
+            *(self._db.among(kinds), len(languages), self._db.among([*languages, ""])),
         )
 
     def label(self, identity: int, on_topic: bool, example: bool = False) -> None:

@@ -25,13 +25,13 @@ TABLES = {
         state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT""",
     "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
         kind {_TEXT}, link_score {_REAL}""",
+    # `indexable`: it has text and no `noindex`. `exportable`: its kind and language are wanted too.
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
     "pages": f"""id {{id}}, seq {_INT}, kind {_TEXT}, media_type {_TEXT}, title {_TEXT}, language {_TEXT},
         judged_by {_TEXT}, fetched_at {_REAL}, exportable {_INT}, script_shell {_INT}, checksum {_TEXT}, size {_INT},
         digest {_TEXT}, etag {_TEXT}, modified {_TEXT}, version {_INT}, score {_REAL}, label BIGINT, example {_INT},
         on_topic {_INT}, released {_INT}, gone {_INT}, checked_at {_REAL}, tried_at {_REAL}, modified_hint {_REAL},
-        indexed {_INT},
-        history {{blob}}, minhash {{blob}}, outlinks {{blob}}""",
+        indexable {_INT}, indexed {_INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}}""",
     "versions": f"""id {_INT}, version {_INT}, fetched_at {_REAL}, status {_INT}, headers {_TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     "bands": f"band {{id}}, id {_INT}",

@@ -68,10 +68,17 @@ def _detect(body: bytes) -> str:
         return "utf-8"
     except UnicodeDecodeError:
         pass
+    as_utf8 = body[: 10 * len(sample)].decode("utf-8", "replace")
+    strays = as_utf8.count("\ufffd")
+    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - strays >= max(3, 3 * strays):
+        return "utf-8"  # A stray byte in a footer.
+    first = re.search(rb"[\x80-\xff]", body)
+    sample = body[max(0, first.start() - 200) if first else 0 :][: len(sample)]  # Past any long script or style.
     # Western text has its accents one or two at a time, which is too little for a statistical guess.
     runs = re.findall(rb"[\x80-\xff]+", sample)
     if sum(map(len, runs)) < 40 and max(map(len, runs), default=0) <= 2:
         return "cp1252"
     from resiliparse.parse.encoding import detect_encoding
 
-    return _codec(detect_encoding(re.sub(rb"<[^<>]*>", b" ", sample)) or "") or "cp1252"
+    guess = detect_encoding(re.sub(rb"<[^<>]*>", b" ", sample)) or ""
+    return _codec(guess) or _codec(guess.replace("_", "-")) or "cp1252"

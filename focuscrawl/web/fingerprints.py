@@ -1,5 +1,6 @@
 """Fingerprints that recognise the same, nearly the same, and new text."""
 
+import re
 from hashlib import blake2b
 
 import numpy as np
@@ -12,6 +13,9 @@ _BINS, _BAND_BINS, _BANDS = 128, 6, 6
 _EMPTY = 0xFFFF
 _SAMPLE = 256
 _MAX_BYTES = 300_000
+_DIGITS = b"0123456789"
+_MEASUREMENT = re.compile(rb"(?<![\d.:,/-])\d+[.:,]\d+(?![\d.:,/-])")
+_AS_LETTERS = bytes.maketrans(_DIGITS, b"abcdefghij")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,9 +30,17 @@ def sketch_of(text: str) -> Sketch:
     minhash = np.full(_BINS, _EMPTY, dtype="<u2")
     minhash[ranges[first]] = (shingles[first] >> np.uint64(16)) % np.uint64(_EMPTY)
     # Within lines and without digits, so that new dates or reordered rows add nothing.
-    masked = data[: _MAX_BYTES // 20].translate(None, b"0123456789").replace(b"\n", bytes(16) + b" ")
+    masked = _spell_measurements(data[: _MAX_BYTES // 20]).translate(None, _DIGITS).replace(b"\n", bytes(16) + b" ")
     sample = np.sort((_shingles(masked, 2) >> np.uint64(32)).astype("<u4"))
     return Sketch(digest, minhash.tobytes(), sample[_changes(sample)][:_SAMPLE].tobytes())
+
+
+def _spell_measurements(data: bytes) -> bytes:
+    """In a table of times, prices or readings the figures are the text, so they must survive the loss of digits."""
+    if len(data) - len(data.translate(None, _DIGITS)) < max(30, len(data) / 10):
+        return data
+    spelt, count = _MEASUREMENT.subn(lambda match: match[0].translate(_AS_LETTERS), data)
+    return spelt if count >= 10 else data
 
 
 def _shingles(data: bytes, width: int) -> Ints:

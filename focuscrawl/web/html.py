@@ -15,13 +15,6 @@ from focuscrawl.web.urls import normalise, resolve
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _ADDRESSED = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.S)
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-_NOT_FOUND = re.compile(
-    r"\b(?:(?:error|feil|fehler|erreur) 404|404 (?:error|page)|not found|(?:does not|doesn.t|no longer) exists?"
-    r"|(?:could not|cannot|can.t) be found|no such page|tidak ditemukan|ikke funnet|finnes ikke|fant ikke"
-    r"|nicht gefunden|introuvable|no encontrada|não encontrada|non trovata|niet gevonden|не найдена)\b"
-    r"|^404\b|見つかりません|页面不存在",
-    re.I,
-)
 _MENU_SELECTORS = [*MENUS.split(", "), ".menu", "#menu", ".nav", "#nav", "#footer", ".footer"]
 _ARTICLE_CHARS = 1000
 _SHELL_CHARS = 200
@@ -105,12 +98,6 @@ def robots_rules(values: Iterable[str], agent: str) -> set[str]:
             if applies:
                 rules.update(re.split(r"[\s;:]+", part) if not part.strip().startswith(_RULES_WITH_VALUES) else ())
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
-
-
-def says_not_found(document: Document) -> bool:
-    """A short page whose title or first line says that there is no such page."""
-    first_line = document.text.partition("\n")[0][:120]
-    return len(document.text) < 600 and bool(_NOT_FOUND.search(document.title) or _NOT_FOUND.search(first_line))
 
 
 def _title(tree: LexborHTMLParser) -> str:

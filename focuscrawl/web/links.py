@@ -1,11 +1,12 @@
 """Find the links of a parsed page, with the words and markup around each."""
 
 from functools import lru_cache
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.records import Link
-from focuscrawl.web.media import kind_of_type
+from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
 MAX_LINKS = 5000
@@ -32,13 +33,15 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
     heading, root = "", origin_of(base) + "/"
-    for node in tree.css(_SELECTOR + (", img[src]" if images else ""))[: 4 * MAX_LINKS]:
+    for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
         tag = node.tag or ""
         if tag in _HEADINGS:
             heading = squeeze(node.text())[:_CONTEXT_CHARS]
             continue
         attributes = node.attributes
         href = attributes.get(_ATTRIBUTE_OF.get(tag, "src")) or ""
+        if tag in ("img", "source"):
+            href = _image_address(href, attributes)
         url = _target(href, base, root, encoding)
         if url is None:
             continue
@@ -48,16 +51,25 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
         if len(links) == MAX_LINKS:
             break
         place = f"{tag} {_ancestry(node, places)}"
+        anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
+        if around.isspace() and anchor.count(" ") < 2 and kind_of_extension(extension_of(url)) not in ("", "html"):
+            around = _card_text(node, anchor)
         links[url] = Link(
             url,
-            _anchor(node, attributes),
-            "" if menu else f"{heading} {_surroundings(node)}",
+            anchor,
+            "" if menu else f"{heading} {around}",
             place,
             _promised_kind(place, attributes),
             menu,
             "nofollow" in (attributes.get("rel") or "").lower(),
         )
     return tuple(links.values())
+
+
+def _image_address(src: str, attributes: dict[str, str | None]) -> str:
+    """Where images load lazily, `src` is missing or a placeholder."""
+    in_set = (attributes.get("srcset") or "").split(", ")[-1].split()
+    return attributes.get("data-src") or (in_set[0] if in_set and (not src or src.startswith("data:")) else src)
 
 
 def _target(href: str, base: str, root: str, encoding: str) -> str | None:
@@ -94,6 +106,18 @@ def _surroundings(node: LexborNode) -> str:
     if len(after) > _CONTEXT_CHARS:
         after = after[:_CONTEXT_CHARS].rpartition(" ")[0] or after[:_CONTEXT_CHARS]
     return f"{before} {after}"
+
+
+def _card_text(node: LexborNode, anchor: str) -> str:
+    """A bare "Download" is described by the small block that it closes."""
+    block = node.parent
+    for _ in range(3):
+        if block is None or block.tag in ("ul", "ol", "body") or len(list(islice(block.iter(), 7))) > 6:
+            break
+        if len(text := squeeze(block.text(separator=" "))) > len(anchor):
+            return text if len(text) <= 4 * _CONTEXT_CHARS else ""
+        block = block.parent
+    return ""
 
 
 def _neighbours(node: LexborNode, direction: str, cross_blocks: bool) -> str:

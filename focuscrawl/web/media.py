@@ -18,7 +18,7 @@ _EXTENSIONS = {
     "html": "html htm xhtml shtml",
     "pdf": "pdf",
     "doc": "doc docx odt txt rtf",
-    "audio": "mp3 wav ogg oga opus flac m4a aac wma aif aiff au",
+    "audio": "mp3 wav ogg oga opus flac m4a aac wma aif aiff",
     "video": "mp4 m4v webm mkv mov avi wmv mpg mpeg ogv flv",
     "image": "jpg jpeg png gif webp svg bmp tif tiff ico avif heic",
     OTHER: "zip gz tgz bz2 xz zst 7z rar tar iso exe msi dmg deb rpm apk jar bin css woff woff2 ttf eps ps dvi "
@@ -26,14 +26,15 @@ _EXTENSIONS = {
 }
 _KIND_OF_EXTENSION = {extension: kind for kind, names in _EXTENSIONS.items() for extension in names.split()}
 _EXTENSION = re.compile(r"\.([A-Za-z0-9]{1,7})$")
+_PREAMBLE = rb"(?:\xef\xbb\xbf)?\s*(?:<\?.*?>\s*|<!--.*?-->\s*){0,4}"
 
 # Signature, media type, and the extension that a saved copy gets.
 _SIGNATURES = [
     (re.compile(pattern, re.S), media_type, extension)
     for pattern, media_type, extension in (
-        (rb"[^<]{0,1000}?%PDF-\d", "application/pdf", "pdf"),
+        (rb"[^<]{0,1000}?%PDF-\d|\s*<br ?/?>.*?%PDF-\d\.\d[\r\n]", "application/pdf", "pdf"),  # PHP's notices.
         (rb"PK\x03\x04.{26}mimetype.{0,40}?application/vnd.oasis.opendocument.text", ODT, "odt"),
-        (rb"PK\x03\x04.{26}(?:word/|\[Content_Types\]\.xml|_rels/|docProps/)", DOCX, "docx"),
+        (rb"PK\x03\x04.{26}(?:word/|\[Content_Types\]\.xml|_rels/|docProps/|customXml/)", DOCX, "docx"),
         (rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "application/msword", "doc"),
         (rb"\{\\rtf", "application/rtf", "rtf"),
         (rb"\x89PNG", "image/png", "png"),
@@ -43,8 +44,10 @@ _SIGNATURES = [
         (rb"II\*\x00|MM\x00\*", "image/tiff", "tif"),
         (rb"....ftypavi[fs]", "image/avif", "avif"),
         (rb"....ftyp(?:heic|mif1)", "image/heic", "heic"),
-        (rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!DOCTYPE svg|<svg\b)", "image/svg+xml", "svg"),
+        (_PREAMBLE + rb"<(?:!DOCTYPE svg|svg\b)", "image/svg+xml", "svg"),
         (rb"ID3[\x02-\x04]|\xff[\xfb\xfa\xf3\xf2\xe3]", "audio/mpeg", "mp3"),
+        (rb"\xff[\xf1\xf9]", "audio/aac", "aac"),
+        (rb"BM....\x00{4}", "image/bmp", "bmp"),
         (rb"RIFF....WAVE", "audio/wav", "wav"),
         (rb"fLaC", "audio/flac", "flac"),
         (rb"OggS.{20,60}theora", "video/ogg", "ogv"),
@@ -59,14 +62,13 @@ _SIGNATURES = [
     )
 ]
 _SAVED_AS = {media_type: extension for _, media_type, extension in _SIGNATURES} | {"text/plain": "txt"}
-_PREAMBLE = rb"(?:\xef\xbb\xbf)?\s*(?:<\?.*?>\s*|<!--.*?-->\s*){0,4}"
 _FEED = re.compile(_PREAMBLE + rb"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b", re.S)
 _HTML = re.compile(
     _PREAMBLE + rb"<(?:!doctype\s+html|html|head|body|title|meta|script|div|table|form|h1|p|a|br)[\s>]", re.S | re.I
 )
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/download")
+_VAGUE_TYPE = re.compile(r"|.*/(?:octet-stream|(?:force-|x-)?download)")
 
 
 def extension_of(url: str) -> str:
@@ -82,7 +84,7 @@ def kind_of_type(content_type: str) -> str:
     """The kind that a Content-Type claims, or '' if it claims nothing."""
     media_type = _essence(content_type)
     family = media_type.partition("/")[0]
-    if media_type in _VAGUE_TYPES:
+    if _VAGUE_TYPE.fullmatch(media_type):
         return ""
     if media_type in _HTML_TYPES:
         return "html"

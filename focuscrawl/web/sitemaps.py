@@ -1,6 +1,7 @@
 """Read lists of URLs: sitemaps, sitemap indexes, and RSS or Atom feeds."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -16,6 +17,8 @@ MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_ENTRIES = 50_000
 INDEX_PLACE = "sitemap-index"
 
+_BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
+
 
 class Entry(NamedTuple):
     link: Link
@@ -29,12 +32,14 @@ def read_listing(url: str, body: bytes) -> list[Entry]:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
         except zlib.error as error:
             raise Unreadable("damaged gzip") from error
-    if not body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-        if not body.startswith(b"<"):
-            lines = islice(io.BytesIO(body), MAX_ENTRIES)
-            targets = (normalise(line.decode("utf-8", "replace")) for line in lines)
-            return [Entry(Link(target, place="sitemap")) for target in targets if target]
+    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
+        body = re.sub(r"^<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not body.startswith(b"<"):
+        targets = (normalise(line.decode("utf-8", "replace")) for line in islice(io.BytesIO(body), MAX_ENTRIES))
+        return [Entry(Link(target, place="sitemap")) for target in targets if target]
+    # After one bare ampersand, the parser would drop the escaped ones too.
+    body = _BARE_AMPERSAND.sub(lambda match: b"&amp;" if match[0] == b"&" else match[0], body)
     return list(islice(_xml_entries(url, body), MAX_ENTRIES))
 
 
