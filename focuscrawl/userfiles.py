@@ -27,6 +27,7 @@ _HIDDEN_COMMA = "\ue000"
 _PATH_WITH_SPACES = re.compile(
     r"https?://[^\s/]+/(?:\S*/)?[^\s./?]+(?: [\w()-]+){1,8}\.(?:html?|pdf|docx?|odt|txt)", re.I
 )
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\((https?://\S+)\)", re.I)
 _FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|html?|json|xlsx?|pdf|docx?|lst|list)", re.I)
 _BOOKMARK = re.compile(r"""<a\s[^>]*?href\s*=\s*["']([^"']*)|"ur[li]"\s*:\s*"([^"]*)""", re.I)
 _URL_HEADER = re.compile(r"\b(?:urls?|links?|address|websites?|sites?|domains?|seeds?|href)\b", re.I)
@@ -99,7 +100,7 @@ def urls_in(data: bytes, name: str, warn: Warn) -> list[str]:
     urls: list[str] = []
     skipped: list[tuple[int, list[str]]] = []
     column = None
-    for number, cells in rows_of(text):
+    for number, cells in rows_of(_MARKDOWN_LINK.sub(r"\1", text)):
         if found := _urls_of_row(cells, column):
             urls += found
         elif not urls and (headers := [n for n, cell in enumerate(cells) if _is_url_header(cell)]):

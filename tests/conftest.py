@@ -51,6 +51,7 @@ class User:
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a crawl's processes compiles the project anew.
         self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
 
     def start(self, *words, **options):

@@ -121,7 +121,7 @@ def test_parquet(store, tmp_path):
 
 def test_a_label_sheet_survives_a_spreadsheet(store, tmp_path):
     sheet = tmp_path / "sheet.csv"
-    labelling.write_sheet(sheet, labelling.doubtful(store, 3), sampled=False)
+    labelling.write_sheet(store, sheet, labelling.doubtful(store, 3), sampled=False)
     with sheet.open(encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
     with sheet.open("w", encoding="utf-16", newline="") as file:
@@ -199,3 +199,16 @@ class Own(scrapy.Spider):
     del user.env["SCRAPY_SETTINGS_MODULE"]
     user.run("runspider", "own.py")
     assert len(site.paths) == 22 and sum(path.startswith("/birds") for path in site.paths[:9]) == 6
+
+
+def test_a_sheet_with_unread_answers_is_not_overwritten(crawled, tmp_path):
+    user, site = crawled
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(answers := f"label,url\nno,{site.url}/birds/1\n")
+    user.run("label", "birds", "-O", sheet, check=False).assert_refused("not stored yet")
+    assert sheet.read_text() == answers
+
+
+def test_appending_to_a_json_array_is_refused(user):
+    user.write("items.json", "[]")
+    user.crawl("http://127.0.0.1:9/", "-o", "items.json", check=False).assert_refused("items.json", ".jsonl")

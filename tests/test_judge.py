@@ -132,3 +132,21 @@ def test_embeddings_reach_a_topic_whose_word_never_appears(user, serve):
     settings = {"FOCUS_SEMANTIC_MODEL": os.path.dirname(tokenizer)}
     ran = user.crawl(site, topic="songbird, seabird", semantic=1, budget=5, settings=settings)
     assert set(pages) <= set(site.paths) and set(ran.paths) <= set(pages)
+
+
+def test_one_good_page_does_not_vouch_for_a_tiny_site():
+    others = [
+        "Simmer the lentils for half an hour in spring water, and keep the soup warm.",
+        "The council tax is due in spring, and the office will keep a record for the village.",
+        "The village hall is warm again after a year of repairs to its water pipes.",
+        "Our choir meets for an hour each week in the hall, and will record a concert this year.",
+    ]
+    good = "Birds return to the village in spring. Keep water out for the birds, and count each bird that you see."
+    assert verdicts(learner_of(), [good, *others, "Soup, tax, hall, choir"]) == [True] + [False] * 5
+
+
+@pytest.mark.parametrize(("wanted", "avoided"), [("cycling", "cycle"), ("organ", "organic"), ("organic", "organ")])
+def test_a_word_to_avoid_is_kept_apart_from_a_topic_word_with_its_stem(wanted, avoided):
+    analyst = Analyst(Topic("t", {"": (wanted,)}, {"": (f"green {avoided}",)}))
+    mentions = [analyst.bag(Document("", text=f"{word} " * 3, language="en")).mentions for word in (wanted, avoided)]
+    assert [mention.body > 0 for mention in mentions] == [True, False]

@@ -4,10 +4,13 @@ import json
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.focus.kinds import CLASSES, KindPredictor
 from focuscrawl.records import Lead
-from focuscrawl.web.media import ODT
+from focuscrawl.web.media import ODT, sniff
+from focuscrawl.web.reading import read_document
 from tests.sites import Answer, page, prose
 
 
@@ -98,3 +101,36 @@ def test_a_sites_own_habits_overrule_what_an_extension_claims():
         predictor.observe(lead(f"/get?id={number}"), "pdf")
         predictor.observe(lead(f"/view/{number}.pdf"), "html")
     assert [CLASSES[predictor.predict(lead(path)).argmax()] for path in ("/get?id=9", "/view/9.pdf")] == ["pdf", "html"]
+
+
+def test_a_pdf_is_no_duplicate_of_its_page_and_wider_media_brings_back_what_was_left_out(user, serve):
+    text = prose("birds", "twin", 300)
+    home = f"<title>Birds</title><p>{text}</p><a href='/twin.pdf'>PDF</a> <a href='/get?id=1'>song</a>"
+    site = serve({"/": home, "/twin.pdf": file(pdf_bytes("Birds", text)), "/get?id=1": file(wav_bytes())})
+    assert user.crawl(site, media="pdf").paths == ["/twin.pdf"]
+    site.hits.clear()
+    assert {"/", "/twin.pdf"} <= set(user.crawl(media="html,pdf,audio").paths)
+    assert site.paths == ["/get?id=1"]
+
+
+@pytest.mark.parametrize(
+    ("head", "claimed", "kind"),
+    [
+        (b'<?xml version="1.0"?>\n<!-- Made with an editor -->\n<svg xmlns="x">', "image/svg+xml", "image"),
+        (b"<br />\n<b>Notice</b>: Undefined index<br />\n%PDF-1.4\n", "application/pdf", "pdf"),
+        (b"<!doctype html><title>Files that start with %PDF-1.4\n</title>", "application/pdf", "html"),
+        (archive({"customXml/item1.xml": "<a/>", "word/document.xml": "<b/>"}), "application/octet-stream", "doc"),
+        (b"Notes on birds", "application/force-download", "doc"),
+    ],
+    ids=["svg", "pdf after a notice", "page about pdf", "docx", "text"],
+)
+def test_files_are_known_by_their_first_bytes(head, claimed, kind):
+    assert sniff(head, claimed)[0] == kind
+
+
+def test_lazy_images_are_found_and_a_bare_download_link_takes_its_cards_words():
+    card = "<div><div>{}</div><div><a href='/{}.mp3'>Download</a></div></div>".format
+    markup = f"<img src='data:,' data-src='/a.png'><img srcset='/b.png 1x, /c.png 2x'>{card('Owls', 1)}{card('Tax', 2)}"
+    links = read_document("http://a.test/", markup.encode(), "text/html", images=True).links
+    assert [link.url[13:] for link in links] == ["/a.png", "/c.png", "/1.mp3", "/2.mp3"]
+    assert [link.context.split() for link in links[2:]] == [["Owls", "Download"], ["Tax", "Download"]]

@@ -2,11 +2,13 @@
 
 import gzip
 import itertools
+import random
 import time
 from calendar import month_name
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
+from wordfreq import top_n_list
 
 from tests.sites import Answer, page, prose, redirect
 
@@ -76,6 +78,7 @@ def test_traps_are_cut_off_and_a_large_honest_site_is_not(user, serve):
         n = int(request.path.partition("=")[2] or 0)
         text = f"<h1>Bird walks in {month_name[n % 12 + 1]} {2000 + n // 12}</h1>"
         text += f"<p>No bird walks yet for week {n}, number {n * 7}.</p>"
+        text += "".join(f"<a href='https://{name}.test/?page={n}'>share</a>" for name in "abc")
         return f"<title>Birds</title>{text}<a href='/cal?month={n + 1}'>more birds</a>"
 
     def facets(request):
@@ -97,10 +100,31 @@ def test_traps_are_cut_off_and_a_large_honest_site_is_not(user, serve):
         soft := serve({"/": page("cooking", 0, [f"/gone/{n}" for n in range(200)]), "*": missing}),
     ]
     honest = serve({f"/item/{n}": page("birds", f"h{n}", [f"/item/{n + 1}"] * (n < 149)) for n in range(150)})
-    ran = user.crawl(",".join([*(site.url + "/" for site in traps), honest.url + "/item/0"]))
+    ran = user.crawl(",".join([*(site.url + "/" for site in traps), honest.url + "/item/0"]), scope="seeds")
     assert all(len(site.paths) <= 55 for site in traps), [len(site.paths) for site in traps]
     assert len(honest.paths) == 150 and "no link is left" in ran.err
     assert not any(item["url"].startswith(soft.url) for item in ran.items)
+
+
+def test_honest_sites_with_few_words_of_their_own_are_no_traps(user, serve):
+    def numbered(answer):
+        return serve({"*": lambda request: answer(int(request.path.rpartition("/")[2]))})
+
+    def archive(n):
+        links = f"<a href='/news/{n + 1000}'>Bulletin {n}</a>" + f"<a href='/news/page/{n + 1}'>Birds</a>" * (n < 69)
+        return page("birds", n) if n >= 1000 else f"<title>Birds</title><h1>Older news about birds</h1>{links}"
+
+    def notice(n):
+        own = " ".join(random.Random(n).sample(top_n_list("en", 5000), 45))
+        return f"<p>{own}</p><p>{prose('birds', 'notice', 400)}</p>" + f"<a href='{n + 1}'>next</a>" * (n < 69)
+
+    def readings(n):
+        rows = (f"<p>{name} {random.Random(f'{name}{n}').uniform(1, 99):.2f}</p>" for name in month_name[1:])
+        return f"<h1>Bird weights</h1>{''.join(rows)}" + f"<a href='{n + 1}'>next</a>" * (n < 69)
+
+    sites = list(map(numbered, (archive, notice, readings)))
+    user.crawl(",".join(f"{site.url}/news/page/0" for site in sites))
+    assert [len(site.paths) for site in sites] == [140, 70, 70]
 
 
 def test_sitemaps_feed_the_frontier_as_scored_links(user, serve):

@@ -14,12 +14,14 @@ import webencodings
 
 from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.errors import Unreadable
+from focuscrawl.records import Document
 from focuscrawl.web.encoding import declared_encoding, decode
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, similarity, sketch_of
 from focuscrawl.web.html import main_text
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.robots import Rules
 from focuscrawl.web.sitemaps import read_listing
+from focuscrawl.web.soft_404 import says_not_found
 from focuscrawl.web.urls import host_of, normalise, resolve, url_id
 from tests.conftest import SHARED, needs
 from tests.sites import page, prose
@@ -176,3 +178,40 @@ def test_main_text_of_articles(cases):
     f1 = 2 / (1 / mean(precisions) + 1 / mean(recalls))
     print(f"F1 {f1:.3f}")
     assert f1 >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("title", "words", "missing"),
+    [
+        ("Page not found | Bird Trust", 200, True),
+        ("404", 10, True),
+        ("Siden finnes ikke", 10, True),
+        ("Sorry, the page that you asked for does not exist", 10, True),
+        ("Virus not found in donated blood, audit says", 30, False),
+        ("A cure does not exist yet", 30, False),
+        ("404 Not Found", 900, False),
+    ],
+)
+def test_soft_404s(title, words, missing):
+    assert says_not_found(Document("", title=title, text=prose("birds", 0, words))) == missing
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "before", "after"),
+    [
+        ("渡り鳥は秋になると南の国へ向かい、春にはまた日本の川や湖に戻ってきます。" * 3, "euc-jp", b"", b""),
+        ("Перелётные птицы осенью улетают на юг, а весной возвращаются домой. " * 3, "cp1251", b" " * 150_000, b""),
+        ("Prøv å høre på blåmeisen", "utf-8", b"", b"<footer>\xa9 2020</footer>"),
+    ],
+    ids=["euc-jp", "after a long style", "a stray byte"],
+)
+def test_undeclared_encodings(text, encoding, before, after):
+    assert text in decode(before + text.encode(encoding) + after)[0]
+
+
+def test_untidy_sitemaps_lose_no_url():
+    spellings = ("?a=1&b=2", "?a=3&amp;b=4", "<![CDATA[?a=5&b=6]]>")
+    xml = f"<urlset>{''.join(f'<url><loc>http://a.test/{query}</loc></url>' for query in spellings)}</urlset>"
+    urls = [f"http://a.test/?a={n}&b={n + 1}" for n in (1, 3, 5)]
+    for body in (xml.encode(), xml.encode("utf-16"), "\r\n".join(urls).encode("utf-16")):
+        assert [entry.link.url for entry in read_listing("http://a.test/", body)] == urls

@@ -7,6 +7,7 @@ import pytest
 
 from focuscrawl.focus import revisit
 from focuscrawl.focus.changes import difference
+from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
 from focuscrawl.web.urls import url_id
 from tests.sites import Answer, mixed_site, page, redirect, wait_until
@@ -132,3 +133,31 @@ def test_a_blank_reply_loses_no_page_and_a_move_to_an_alias_is_followed(user, se
     site.pages |= {"/birds/0": redirect("/new-home"), "/birds/1": "<html></html>"}
     assert changes(user.crawl(spider="refresh")) == {"birds/0": "gone", "new-home": "new"}
     assert user.export().paths == ["/birds/1", "/birds/2", "/new-home"]
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [
+        ("Friday, 25 December 2026, 10:{}", False),
+        ("Klokken er 10:{}", False),
+        ("Sist endret 24.12.2026 kl. 10:{}", False),
+        ("Zuletzt aktualisiert: 24.12.2026, 10:{} Uhr", False),
+        ("{} users online", False),
+        ("Tickets cost {} euros online.", True),
+        ("Best served after {} hours.", True),
+        ("Advertising it is banned in {} towns.", True),
+        ("The walk starts at 10:{}.", True),
+    ],
+)
+def test_a_clock_is_no_change_but_an_edited_figure_is(line, counts):
+    assert bool(difference(f"Birds\n{line.format(15)}", f"Birds\n{line.format(16)}")) == counts
+
+
+def test_a_page_rewritten_on_another_subject_leaves_the_collection(user, serve):
+    site = serve(mixed_site(birds=5, others=5))
+    user.crawl(site)
+    site.pages["/birds/0"] = page("finance", "rewritten")
+    assert changes(user.crawl(spider="refresh")) == {"birds/0": "gone"}
+    with Store.existing("birds", str(user.folder / "crawls" / "birds")) as store:
+        status = status_of(store)
+    assert (status["on_topic"], status["requests"], status["harvest_rate"]) == (4, 22, round(4 / 11, 4))

@@ -33,3 +33,14 @@ def test_the_users_documents_train_a_model_that_the_next_crawl_uses_and_that_can
     assert json.loads(path.read_text())["link_tokens"]
     user.run("train", "my study", "--rollback")
     assert path.read_text() == first
+
+
+def test_a_rollback_also_forgets_the_documents_that_were_trained_on(user, serve):
+    before = user.crawl(serve(mixed_site(birds=6, others=12))).paths
+    user.run("train", "birds")
+    for number in range(6):
+        user.write(f"wrong/{number}.txt", prose("finance", f"w{number}"))
+    user.run("train", "birds", "--on-topic", "wrong")
+    assert user.export().paths != before
+    user.run("train", "birds", "--rollback")
+    assert user.export().paths == before

@@ -20,6 +20,7 @@ A, B = "https://a.test/x,y;z", "https://b.test/"
         "HTTPS://A.TEST/x,y;z\rHTTPS://B.TEST\r",
         f'My start pages;;\n;;\nName;URL;Note\nÅs;"{A}";\nB;b.test;see https://c.test\n',
         f'name,address\n"A, first","{A}"\nB,{B}\n',
+        f"- [First]({A})\n- [Second]({B})\n",
         f"1\t{A}\n2\t{B}\n",
         f"- {A} (best)\n- <{B}>\n",
         f'<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="{A}">a</A><A HREF="place:x"><DT><A HREF="{B}">b</A>',
@@ -86,3 +87,15 @@ def test_a_bad_topic_file_names_the_cause(topic_file, content, message):
 def test_topic_names_make_safe_and_distinct_folders():
     slugs = [slug_of(name) for name in ("../../etc", "C", "C++", "C#", "自行车", "x" * 400)]
     assert len(set(slugs)) == 6 and all("/" not in slug and "." not in slug and len(slug) < 90 for slug in slugs)
+
+
+@pytest.mark.parametrize("path", ["map/59.9,10.7", "wiki/Oslo,_Norway", "files/Bird report.pdf"])
+def test_a_comma_or_a_space_inside_a_url_does_not_cut_it(path):
+    urls = [f"https://{name}.test/{path}" for name in "abc"]
+    assert urls_in("\n".join(urls).encode(), "list", pytest.fail) == urls
+    assert urls_in("\n".join(f"{url},5" for url in urls).encode(), "list", pytest.fail) == urls
+
+
+def test_a_topic_can_be_named_by_its_folders_path_and_commas_tell_topics_apart():
+    assert load_topic("seeds/cycling/") == load_topic("cycling")
+    assert slug_of("black, holes") != slug_of("black holes")

@@ -20,6 +20,7 @@ from focuscrawl.store.pages import COLLECTED
 MAX_IDLE = 55.0
 
 _RECENT = 100
+_WARM_UP_AFTER = 7  # Requests. A shorter run would end before it could use what the ranker loads.
 _DRY_AFTER = 300
 _SHARED_SAMPLE = 40  # Other workers' pages that are learned from each second.
 
@@ -55,7 +56,7 @@ class Run:
         self._prepare_queue(arguments)
         self._advanced_at = time.monotonic()
         self._progress_at = self._advanced_at + 0.3  # Counting a long queue must not hold up the first requests.
-        ranker.warm_up()
+        self._warm = False
         choices = start.choices
         return Opening(
             start.topic, choices["media"], choices["render"], start.inputs.credentials, store.files_location()
@@ -67,6 +68,9 @@ class Run:
             offers = db.transact(lambda: self._intake.absorb(results))
             db.transact(lambda: self._store.leads.advertise(offers))
             self._count(results)
+        if not self._warm and self._sent >= _WARM_UP_AFTER:
+            self._warm = True
+            self._learner.ranker.warm_up()
         deliveries = self._chores()
         room = min(self._options.concurrent_requests or 16, self._budget - self._sent) - len(self._in_hand)
         leases: list[Lease] = []

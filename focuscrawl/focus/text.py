@@ -69,7 +69,9 @@ class Language:
         self._compounds = code in _COMPOUNDING
         self._function_words, self._frequency = _background(code)
         words = [word for phrase in topic_phrases for word in words_of(phrase) if word not in self._function_words]
-        self._unstemmed = _other_senses(words, [word for phrase in avoided for word in words_of(phrase)], self._stem)
+        unwanted = [word for phrase in avoided for word in words_of(phrase)]
+        self._unstemmed = _other_senses(words, unwanted, self._stem)
+        self._avoided_stems = frozenset(map(self._stem, unwanted))
         self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
         self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
         self._terms_of_chunk = Cache(self._analyse_chunk).__getitem__
@@ -112,7 +114,8 @@ class Language:
             return self._unstemmed[word]
         stem = self._stem(word)
         parts = self._split(word) if self._compounds and len(word) >= 7 else []
-        if stem.startswith(self._topic_prefixes):  # "musician" speaks of "music".
+        if stem.startswith(self._topic_prefixes) and stem not in self._avoided_stems:
+            # "musician" speaks of "music".
             parts += [prefix for prefix in self._topic_prefixes if stem.startswith(prefix)]
         return " ".join(dict.fromkeys([stem, *parts]))
 
@@ -133,7 +136,7 @@ class Language:
 
 
 def _other_senses(wanted: list[str], avoided: list[str], stem: Callable[[str], str]) -> dict[str, str]:
-    """Words that stay as they are, as the user wants one and avoids another of the same stem: "organic", "organ"."""
+    """Words that stay as they are, as the user wants one and avoids another of the same stem: "cycling", "cycle"."""
     unstemmed: dict[str, str] = {}
     others = {stem(word): word for word in avoided if word not in wanted}
     for word in wanted:
