@@ -52,7 +52,7 @@ class User:
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a crawl's processes compiles the project anew.
-        self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
+        self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings", "OMP_NUM_THREADS": "1"}
 
     def start(self, *words, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

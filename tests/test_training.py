@@ -29,18 +29,9 @@ def test_the_users_documents_train_a_model_that_the_next_crawl_uses_and_that_can
     assert user.crawl(serve(mixed_site(birds=4, others=8)), topic="my study").paths == [
         f"/finance/{n}" for n in (1, 3, 5, 7)
     ]
-    user.run("train", "my study")
-    assert json.loads(path.read_text())["link_tokens"]
-    user.run("train", "my study", "--rollback")
-    assert path.read_text() == first
-
-
-def test_a_rollback_also_forgets_the_documents_that_were_trained_on(user, serve):
-    before = user.crawl(serve(mixed_site(birds=6, others=12))).paths
-    user.run("train", "birds")
     for number in range(6):
-        user.write(f"wrong/{number}.txt", prose("finance", f"w{number}"))
-    user.run("train", "birds", "--on-topic", "wrong")
-    assert user.export().paths != before
-    user.run("train", "birds", "--rollback")
-    assert user.export().paths == before
+        user.write(f"wrong/{number}.txt", prose("birds", f"own {number}"))
+    assert "4 pages joined" in user.run("train", "my study", "--on-topic", "wrong").out
+    assert json.loads(path.read_text())["link_tokens"]
+    assert "0 pages joined the collection, 4 left it" in user.run("train", "my study", "--rollback").out
+    assert path.read_text() == first

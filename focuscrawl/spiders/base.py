@@ -7,6 +7,7 @@ from typing import Any, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 from w3lib.http import basic_auth_header
 
@@ -23,6 +24,12 @@ _NOISY_LOGGERS = ("scrapy.core.downloader", "scrapy.downloadermiddlewares.httpco
 
 class FocusSpider(Spider):
     session: Session
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # Scrapy would import aiohttp only to find it switched off.
+            settings["EXTENSIONS"].set("scrapy.extensions.remote_control.RemoteControl", None, "spider")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
