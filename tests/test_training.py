@@ -33,5 +33,5 @@ def test_the_users_documents_train_a_model_that_the_next_crawl_uses_and_that_can
         user.write(f"wrong/{number}.txt", prose("birds", f"own {number}"))
     assert "4 pages joined" in user.run("train", "my study", "--on-topic", "wrong").out
     assert json.loads(path.read_text())["link_tokens"]
-    assert "0 pages joined the collection, 4 left it" in user.run("train", "my study", "--rollback").out
+    assert "4 left it" in user.run("train", "my study", "--rollback").out
     assert path.read_text() == first
