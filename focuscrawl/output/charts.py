@@ -23,7 +23,7 @@ def harvest_curve(finds: Sequence[int], requests: int) -> str:
     reach = min(x_max, y_max)
     ideal = f'<path class="ideal" d="M{_x(0)},{_y(0)} L{_x(reach / x_max):.1f},{_y(reach / y_max):.1f}"/>'
     marks = f'{ideal}<polygon class="area" points="{line} {_x(1)},{_y(0)}"/><polyline class="line" points="{line}"/>'
-    x_ticks = [(tick / x_max, f"{tick:,}") for tick in _ticks(x_max) if tick <= x_max]
+    x_ticks = [(tick / x_max, _tick_label(tick)) for tick in _ticks(x_max) if tick <= x_max]
     return _plot("On-topic pages against requests", marks, x_ticks, y_max, "requests")
 
 
@@ -109,6 +109,11 @@ def _y(share: float) -> float:
     return _TOP + _PLOT_HEIGHT * (1 - share)
 
 
+def _tick_label(tick: int) -> str:
+    """Short enough for the margin."""
+    return f"{tick / 1e6:g}M" if tick >= 1e6 else f"{tick / 1e3:g}k" if tick >= 1e3 else str(tick)
+
+
 def _ticks(most: int) -> list[int]:
     """Round numbers from 0 to at least `most`."""
     step = next(m * 10**power for power in range(15) for m in (1, 2, 5) if 5 * m * 10**power >= most)
@@ -118,7 +123,7 @@ def _ticks(most: int) -> list[int]:
 def _plot(label: str, marks: str, x_ticks: Sequence[tuple[float, str]], y_max: int, x_title: str) -> str:
     grid = "".join(
         f'<path class="grid" d="M{_x(0)},{_y(tick / y_max):.1f} H{_x(1)}"/>'
-        f'<text x="{_LEFT - 8}" y="{_y(tick / y_max) + 4:.1f}" text-anchor="end">{tick:,}</text>'
+        f'<text x="{_LEFT - 8}" y="{_y(tick / y_max) + 4:.1f}" text-anchor="end">{_tick_label(tick)}</text>'
         for tick in _ticks(y_max)
     )
     axis = "".join(
