@@ -26,10 +26,6 @@ class Referrer(NamedTuple):
     zone: int = 0
 
 
-def sources_of(lead: Lead) -> np.ndarray:
-    return np.frombuffer(lead.sources, SOURCE)
-
-
 def first_lead(clue: Clue, tier: int, position: int = 0, reach: int = 0) -> Lead:
     """A URL that the user gave."""
     url, stamp = clue.link.url, position / _POSITIONS
