@@ -19,9 +19,9 @@ from scipy.optimize import minimize
 
 from benchmarks.replay import Figures, Replay, Setup, each_run, summary
 from benchmarks.webs import ROOT, Task, load_tasks
+from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.calibration import Calibration, Features, Weights, calibration, probability
 from focuscrawl.focus.strategies.learned import Learned
-from focuscrawl.records import Floats, Lead
 from focuscrawl.web.urls import url_id
 
 PATH = ROOT / "focuscrawl" / "focus" / "calibration.json"
@@ -38,10 +38,10 @@ class Sample(NamedTuple):
 
 
 def judge_samples(replay: Replay, weight: float) -> list[Sample]:
-    visits = list(replay.learner.memory.visits.values())
-    kept = np.array([visit.label is None for visit in visits])
+    pages = list(replay.learner.memory.pages.values())
+    kept = np.array([page.label is None for page in pages])
     wanted = replay.web.wanted(replay.task)
-    targets = np.array([visit.lead is not None and visit.lead.url in wanted for visit in visits], float)[kept]
+    targets = np.array([page.record is not None and page.record.url in wanted for page in pages], float)[kept]
     return [
         Sample(stage, {name: values[kept] for name, values in features.items()}, targets, weight)
         for stage, features in replay.learner.judge.features.items()
@@ -51,18 +51,18 @@ def judge_samples(replay: Replay, weight: float) -> list[Sample]:
 
 def link_sample(replay: Replay, chance: random.Random) -> Sample:
     """Links from the head of the queue and from all over it. One that uncovers wanted pages earns partial credit."""
-    ranker, leads = replay.learner.ranker, list(replay.queue.values())
+    ranker, records = replay.learner.ranker, list(replay.queue.values())
     assert isinstance(ranker, Learned)
-    head = [leads[index] for index in np.argsort(-ranker.score(leads))[:40]]
-    leads = head + chance.sample(leads, min(30, len(leads)))
+    head = [records[index] for index in np.argsort(-ranker.score(records))[:40]]
+    records = head + chance.sample(records, min(30, len(records)))
     hidden = {url for url in replay.wanted if url_id(url) not in replay.queue and url_id(url) not in replay.fetched}
 
-    def worth(lead: Lead) -> float:
-        document = replay.web.documents.get(lead.url)
+    def worth(record: UrlRecord) -> float:
+        document = replay.web.documents.get(record.url)
         uncovered = sum(link.url in hidden for link in document.links) if document else 0
-        return 1.0 if lead.url in replay.wanted else min(1.0, HUB_CREDIT * uncovered)
+        return 1.0 if record.url in replay.wanted else min(1.0, HUB_CREDIT * uncovered)
 
-    return Sample("link", ranker.describer.describe(leads), np.array([worth(lead) for lead in leads]), 1.0)
+    return Sample("link", ranker.describer.describe(records), np.array([worth(record) for record in records]), 1.0)
 
 
 def collect(setup: Setup, task: Task, start: str) -> tuple[Figures, list[Sample]]:

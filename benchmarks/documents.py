@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.generated import Server, finish, read_items, start_crawl, text
+from focuscrawl.core.records import UrlRecord
 from focuscrawl.demo.files import pdf_bytes, wav_bytes
-from focuscrawl.focus.analysis import Analyst
-from focuscrawl.focus.evidence import Referrer, with_link
-from focuscrawl.focus.kinds import CLASSES, SIGNALS, KindPredictor
-from focuscrawl.records import Lead
-from focuscrawl.topic import Topic
+from focuscrawl.focus.ranking.evidence import Referrer, with_link
+from focuscrawl.focus.ranking.kinds import CLASSES, SIGNALS, KindPredictor
+from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.topics.topic import Topic
 from focuscrawl.web.media import sniff
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.urls import path_of
@@ -105,24 +105,24 @@ def crawl(site: Site, server: Server, strategy: str, budget: int) -> int:
 
 def signal_accuracy(site: Site) -> None:
     """In breadth-first order, each link is predicted before the predictor learns what it was."""
-    analyst, predictor = Analyst(Topic(TOPIC, {"": (TOPIC,)})), KindPredictor()
-    queue, seen = [Lead(0, "http://site.test/", "site.test")], {"/"}
+    extractor, predictor = FeatureExtractor(Topic(TOPIC, {"": (TOPIC,)})), KindPredictor()
+    queue, seen = [UrlRecord(0, "http://site.test/", "site.test")], {"/"}
     right: Counter[tuple[str, bool]] = Counter()
     totals: Counter[bool] = Counter()
-    for lead in queue:
-        content_type, body = site.files[path_of(lead.url)]
+    for record in queue:
+        content_type, body = site.files[path_of(record.url)]
         kind = sniff(body, content_type)[0]
-        opinions = predictor.opinions(lead, content_type)
+        opinions = predictor.opinions(record, content_type)
         guesses = {f"H{n + 1} {name}": predictor.alone(opinions[n]) for n, name in enumerate(SIGNALS)}
-        guesses |= {"H1, H2, H4 (before a request)": predictor.predict(lead), "all four": predictor.combine(opinions)}
+        guesses |= {"H1, H2, H4 (before a request)": predictor.predict(record), "all four": predictor.combine(opinions)}
         totals[kind != "html"] += 1
         for name, chances in guesses.items():
             right[name, kind != "html"] += CLASSES[chances.argmax()] == kind
-        predictor.observe(lead, kind, content_type)
-        for link in read_document(lead.url, body, content_type).links if kind == "html" else ():
+        predictor.observe(record, kind, content_type)
+        for link in read_document(record.url, body, content_type).links if kind == "html" else ():
             if path_of(link.url) not in seen:
                 seen.add(path_of(link.url))
-                queue.append(with_link(None, analyst.clue(link), 0, Referrer(lead, 0, 0, 0)))
+                queue.append(with_link(None, extractor.analyse_link(link), 0, Referrer(record, 0, 0, 0)))
     for name in guesses:
         overall = (right[name, True] + right[name, False]) / totals.total()
         print(f"{name:30} all links {overall:.3f}, links to files {right[name, True] / totals[True]:.3f}")

@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from benchmarks.webs import SHARED
-from focuscrawl.crawl.arguments import POLICIES
-from focuscrawl.focus import revisit
+from focuscrawl.config.arguments import POLICIES
+from focuscrawl.focus.freshness import revisit
 from focuscrawl.store.revisits import KEPT_CHECKS
 
 START, END = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2022, 2026))
@@ -45,7 +45,7 @@ def simulate(policy: str, budget: int) -> tuple[float, float]:
     fresh, ages = [], []
     for day in range(1, int((END - START) / revisit.DAY) + 1):
         rates = revisit.change_rates(histories) if policy != "uniform" else np.ones(size)
-        standing = revisit.Standing(rates, day - visited, np.ones(size), np.zeros(size))
+        standing = revisit.RevisitState(rates, day - visited, np.ones(size), np.zeros(size))
         for page in np.argsort(-revisit.urgency(policy, standing, budget), kind="stable")[:budget]:
             histories[page].append((day - visited[page], stale_from[page] <= day))
             visited[page], stale_from[page] = day, changes[page][np.searchsorted(changes[page], day, "right")]

@@ -14,11 +14,11 @@ from urllib.parse import unquote
 
 from benchmarks.generated import finish, start_crawl
 from benchmarks.webs import SHARED, Task, load_tasks
-from focuscrawl import labelling
-from focuscrawl.crawl.arguments import default_options
+from focuscrawl.api import default_options
+from focuscrawl.learning import labelling
+from focuscrawl.learning.training import rejudge, train
 from focuscrawl.store import Store
-from focuscrawl.topic import load_topic
-from focuscrawl.training import rejudge, train
+from focuscrawl.topics.topic import load_topic
 
 ANSWERS = 20
 
@@ -39,9 +39,9 @@ def measure(task: Task, home: str, examples: list[str], labels: dict[str, set[st
         with Store.existing(task["topic"], state) as store:
             before = f1(store, wanted, given)
             for page in labelling.doubtful(store, ANSWERS):
-                store.pages.label(page.lead.id, unquote(page.lead.url) in wanted)
+                store.pages.label(page.record.id, unquote(page.record.url) in wanted)
             labelled, topic, options = f1(store, wanted, given), load_topic(task["topic"]), default_options()
-            if store.pages.count("on_topic = 1"):
+            if store.pages.count_collected():
                 rejudge(topic, store, train(topic, store, [], [], options, print).model, [], [], options)
             return before, labelled, f1(store, wanted, given)
 

@@ -13,7 +13,7 @@ TOPICS = {
         business and economics: Business_Studies | geology: Geology_and_geophysics | computing: IT
         dinosaurs: Dinosaurs | architecture: Architecture | writers: Writers_and_critics | languages: Languages
         military history and war: Military_History_and_War, World_War_II, Pre_1900_Military
-        weather and climate: Climate_and_the_Weather, Storms | art: Art, Artists | films: Films
+        weather and climate: Climate_and_the_Weather | art: Art, Artists | films: Films
         philosophy: Philosophy, Philosophers | spaceflight: Space_transport | television: Television
         Africa: African_Geography, African_Countries | US presidents: USA_Presidents | novels: Novels
         physics: General_Physics, Electricity_and_Electronics, Astronomers_and_physicists

@@ -18,17 +18,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.webs import Task, Web, live, load_tasks, load_web
-from focuscrawl.focus import evidence
-from focuscrawl.focus.analysis import Analyst
+from focuscrawl.core.records import Tier, UrlRecord
 from focuscrawl.focus.calibration import Calibration, calibration
-from focuscrawl.focus.learner import ON_TOPIC, Learner, visit_of
-from focuscrawl.focus.memory import Memory
-from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.learner import ON_TOPIC, Learner
+from focuscrawl.focus.memory import PageMemory
+from focuscrawl.focus.memory_crawl import MemoryCrawl
+from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.semantic import Embedder, Encoder
 from focuscrawl.focus.strategies import ranker_class
-from focuscrawl.records import Lead, Link, Tier
+from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.settings import FOCUS_MAX_BARREN, FOCUS_SEMANTIC_MODEL
-from focuscrawl.topic import Topic
+from focuscrawl.topics.topic import Topic
 from focuscrawl.web.urls import normalise
 
 T = TypeVar("T")
@@ -64,23 +64,26 @@ class Replay:
 
     def __init__(self, task: Task, start: str, setup: Setup, web: Web | None = None) -> None:
         self.task, self.start, self.web = task, start, web or load_web(task["web"])
-        self.analyst = Analyst(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
-        embedder = Embedder(encoder(), self.analyst.topic.phrases) if setup.semantic else None
-        knowledge = Knowledge(self.analyst, Memory(), setup.weights or calibration(setup.semantic), None, embedder)
-        self.learner = Learner(knowledge, ranker_class(setup.strategy)(knowledge), FOCUS_MAX_BARREN)
+        self.extractor = FeatureExtractor(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
+        embedder = Embedder(encoder(), self.extractor.topic.phrases) if setup.semantic else None
+        context = RankerContext(
+            self.extractor, PageMemory(), setup.weights or calibration(setup.semantic), None, embedder
+        )
+        self.learner = Learner(context, ranker_class(setup.strategy)(context), FOCUS_MAX_BARREN)
         if not setup.refits_links:
             vars(self.learner.ranker)["_refit"] = lambda *_: {}
         examples = [normalise(live(url)) or "" for url in task["examples"]] if start == "examples" else []
         self.given = {self.web.home, *examples}
         self.wanted = self.web.wanted(task) - self.given
         self.budget = 2 * len(self.wanted) + len(self.given)
-        self.queue: dict[int, Lead] = {}
-        self.fetched: dict[int, Lead] = {}
+        self.crawl = MemoryCrawl(self.learner)
+        self.queue = self.crawl.waiting
+        self.fetched: dict[int, UrlRecord] = {}
         self.scores: dict[int, float] = {}
         self._priority: dict[int, float] = {}
         self._heap: list[tuple[float, int]] = []
         tiers = {self.web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
-        self._push([evidence.first_lead(self.analyst.clue(Link(url)), tier) for url, tier in tiers.items()])
+        self._rescore([self.crawl.add(url, tier) for url, tier in tiers.items()])
 
     def run(self, after_refit: Callable[["Replay"], None] = lambda _: None) -> Figures:
         started = time.process_time()
@@ -90,13 +93,13 @@ class Replay:
                 self.relearn()
                 after_refit(self)
         self.relearn()
-        shares = np.cumsum([0, *(lead.url in self.wanted for lead in self.fetched.values())]) / len(self.wanted)
+        shares = np.cumsum([0, *(record.url in self.wanted for record in self.fetched.values())]) / len(self.wanted)
         curve = tuple(np.interp(np.linspace(0, self.budget, 51), np.arange(len(shares)), shares))
         seconds = time.process_time() - started
         return Figures(self.task["web"], self.task["topic"], self.start, curve[-1], self.f1(), seconds, curve)
 
     def f1(self) -> float:
-        met = self.wanted & {lead.url for lead in self.fetched.values()}
+        met = self.wanted & {record.url for record in self.fetched.values()}
         exported = self.exported() - self.given
         return 2 * len(exported & met) / (len(exported) + len(met) or 1)
 
@@ -105,31 +108,31 @@ class Replay:
 
     def relearn(self) -> None:
         self.learner.learn_now()
-        self.scores.update((visit.id, visit.score) for visit in self.learner.memory.fetched())
+        self.scores.update((page.id, page.score) for page in self.learner.memory.fetched())
         if self.learner.ranker.learns:
             self._heap.clear()
-            self._push(list(self.queue.values()))
+            self._rescore(list(self.queue.values()))
 
-    def _fetch(self, lead: Lead) -> None:
-        self.fetched[lead.id] = lead
-        document = self.web.documents.get(lead.url)
+    def _fetch(self, record: UrlRecord) -> None:
+        self.fetched[record.id] = record
+        document = self.web.documents.get(record.url)
         if document is None:
-            self.learner.ranker.observe_failure(lead)
+            self.crawl.take(record)
+            self.learner.ranker.observe_failure(record)
             return
-        clues = [self.analyst.clue(link, document.language) for link in document.links if link.url != lead.url]
-        visit = visit_of(lead, document, self.analyst.bag(document), np.array([clue.id for clue in clues], np.int64))
-        self.learner.observe([visit])
-        self.scores[lead.id] = visit.score
-        referrer = evidence.Referrer(lead, visit.score, len(self.fetched), len(clues))
-        unfetched = ((position, clue) for position, clue in enumerate(clues) if clue.id not in self.fetched)
-        self._push([evidence.with_link(self.queue.get(c.id), c, position, referrer) for position, c in unfetched])
+        page, scored = self.crawl.read(record, self.extractor.page(document))
+        self.scores[record.id] = page.score
+        self._push(scored)
 
-    def _push(self, leads: Sequence[Lead]) -> None:
-        for lead, priority in zip(leads, self.learner.priorities(leads), strict=True):
-            self.queue[lead.id], self._priority[lead.id] = lead, priority
-            heapq.heappush(self._heap, (-priority, lead.id))
+    def _rescore(self, records: Sequence[UrlRecord]) -> None:
+        self._push(zip(records, self.learner.priorities(records), strict=True))
 
-    def _pop(self) -> Lead:
+    def _push(self, scored: Iterable[tuple[UrlRecord, float]]) -> None:
+        for record, priority in scored:
+            self._priority[record.id] = priority
+            heapq.heappush(self._heap, (-priority, record.id))
+
+    def _pop(self) -> UrlRecord:
         while True:
             priority, identity = heapq.heappop(self._heap)
             if identity in self.queue and self._priority[identity] == -priority:

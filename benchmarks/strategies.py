@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.replay import STARTS, Figures, Replay, Setup, measure
 from benchmarks.webs import Task, load_tasks
-from focuscrawl.errors import FocusError, unknown
+from focuscrawl.core.errors import FocusError, unknown
 from focuscrawl.focus.strategies import STRATEGIES
 
 BASELINE = "bfs"

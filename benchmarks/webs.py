@@ -11,7 +11,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from focuscrawl.records import Document
+from focuscrawl.core.records import Document
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.urls import normalise
 
@@ -55,7 +55,7 @@ def cache_path(name: str, sources: list[Path]) -> Path:
 
 @cache
 def load_web(name: str) -> Web:
-    path = cache_path(name, [ROOT / "focuscrawl" / "web" / f"{module}.py" for module in ("html", "links", "urls")])
+    path = cache_path(name, list((ROOT / "focuscrawl" / "web").rglob("*.py")))
     if not path.exists():
         pages = {normalise(live(record["url"])) or "": record for record in records(name)}
         documents = {url: read_document(url, live(page["body"]).encode(), page["type"]) for url, page in pages.items()}

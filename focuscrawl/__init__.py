@@ -11,4 +11,4 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, so that commands start quickly."""
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module("focuscrawl.errors" if name == "FocusError" else "focuscrawl.api"), name)
+    return getattr(import_module("focuscrawl.core.errors" if name == "FocusError" else "focuscrawl.api"), name)

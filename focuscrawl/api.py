@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from focuscrawl import topic as topics
-from focuscrawl.crawl.arguments import default_options
-from focuscrawl.focus import evidence
-from focuscrawl.output.insight import Insight
-from focuscrawl.output.items import items_of
-from focuscrawl.output.selection import Selection
-from focuscrawl.records import Document, Lead, Link
+from focuscrawl.collection.items import items_of
+from focuscrawl.collection.selection import Selection
+from focuscrawl.config.options import Options, read_options
+from focuscrawl.core.records import Document, Link, UrlRecord
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.learning.term_weights import TermWeights
 from focuscrawl.store import Store
+from focuscrawl.topics import topic as topics
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.urls import normalise
 
@@ -21,8 +21,8 @@ from focuscrawl.web.urls import normalise
 class Scorer:
     """Scores for one topic, from 0 to 1. Get one from `load_topic`."""
 
-    def __init__(self, insight: Insight) -> None:
-        self._learner = insight.learner
+    def __init__(self, term_weights: TermWeights) -> None:
+        self._learner = term_weights.learner
 
     def score_text(self, text: str, title: str = "") -> float:
         """0.5 or more means on topic."""
@@ -34,17 +34,17 @@ class Scorer:
         if target is None:
             raise ValueError(f"{url!r} is not an absolute http(s) URL")
         language = detect_language(f"{anchor} {context}")
-        clue = self._learner.knowledge.analyst.clue(Link(target, anchor, context), language)
-        referrer = evidence.Referrer(Lead(0, "", ""), float(np.clip(page_score, 0, 1)), sequence=0, fanout=20)
-        return float(self._learner.ranker.score([evidence.with_link(None, clue, 0, referrer)])[0])
+        analysed = self._learner.context.extractor.analyse_link(Link(target, anchor, context), language)
+        referrer = evidence.Referrer(UrlRecord(0, "", ""), float(np.clip(page_score, 0, 1)), sequence=0, fanout=20)
+        return float(self._learner.ranker.score([evidence.with_link(None, analysed, 0, referrer)])[0])
 
 
 def load_topic(topic: str, state: str | PathLike[str] | None = None) -> Scorer:
     """A topic's words, examples and trained model; with `state`, also all that this crawl has learned."""
     if state is None:
-        return Scorer(Insight(topics.load_topic(topic), None, default_options()))
+        return Scorer(TermWeights(topics.load_topic(topic), None, default_options()))
     with Store.existing(topic, str(state)) as store:
-        return Scorer(Insight(topics.load_topic(store.topic), store, default_options()))
+        return Scorer(TermWeights(topics.load_topic(store.topic), store, default_options()))
 
 
 def iter_items(
@@ -54,3 +54,11 @@ def iter_items(
     with Store.existing(topic, None if state is None else str(state)) as store:
         for pages in Selection(off_topic_too=off_topic).batches(store):
             yield from items_of(store, pages)
+
+
+def default_options() -> Options:
+    from scrapy.settings import Settings
+
+    settings = Settings()
+    settings.setmodule("focuscrawl.settings")
+    return read_options(settings)

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from scrapy.commands import ScrapyCommand
 
 from focuscrawl import __version__
-from focuscrawl.errors import INSTALLED_PROGRAM, FocusError, program
-from focuscrawl.output.cells import one_line
+from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import INSTALLED_PROGRAM, FocusError, program
 from focuscrawl.web.urls import hide_passwords
 
 

@@ -1,42 +1,55 @@
 """Scrapy's view of the frontier: it holds only the requests that may be sent right now."""
 
 from collections import deque
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request, Spider
-from scrapy.core.scheduler import BaseScheduler
+from scrapy.core.scheduler import BaseScheduler, Scheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.defer import deferred_from_coro
 
-from focuscrawl.session import Session
+from focuscrawl.core.records import Lease
+from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.spiders.base import FocusSpider
 
 
 class FrontierScheduler(BaseScheduler):
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+    def __init__(self, crawler: Crawler, spider: FocusSpider) -> None:
+        self._crawler, self._spider, self._session = crawler, spider, spider.session
         self._ready: deque[Request] = deque()
-        self._session: Session | None = None
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    def from_crawler(cls, crawler: Crawler) -> Any:
+        """Any other spider gets Scrapy's own, also where a project's settings name this class."""
+        spider = crawler.spider
+        return cls(crawler, spider) if isinstance(spider, FocusSpider) else Scheduler.from_crawler(crawler)
 
     def open(self, spider: Spider) -> None:
-        if isinstance(spider, FocusSpider):
-            self._session = spider.session
-            # Going through the engine wakes it; otherwise it would next ask us after five seconds.
-            spider.session.start(lambda lease: self._crawler.engine.crawl(spider.request_for(lease)))
+        self._session.start(self._dispatch)
 
     def close(self, reason: str) -> Any:
-        return deferred_from_coro(self._session.stop(reason)) if self._session else None
+        return deferred_from_coro(self._session.finish(reason))
 
     def has_pending_requests(self) -> bool:
-        return bool(self._ready or (self._session and self._session.active))
+        return bool(self._ready) or self._session.active
 
     def enqueue_request(self, request: Request) -> bool:
-        self._ready.append(request)
-        return True
+        state: RequestState | None = request.meta.get(REQUEST_STATE)
+        if state and state.scores is None:  # Its lease is still open.
+            self._ready.append(request)
+            return True
+        self._session.wake()
+        return self._session.spider_requests.add(request)
 
     def next_request(self) -> Request | None:
         return self._ready.popleft() if self._ready else None
+
+    def _dispatch(self, lease: Lease) -> RequestState:
+        request = self._spider.request_for(lease)
+        state: RequestState = request.meta[REQUEST_STATE]
+        if lease.ticket and not self._session.spider_requests.first(lease):  # Another fetch has answered it.
+            self._session.end_with_error(state, IgnoreRequest())
+        else:
+            self._crawler.engine.crawl(request)  # This wakes the engine, which would otherwise ask in five seconds.
+        return state

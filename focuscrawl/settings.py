@@ -5,7 +5,6 @@ from focuscrawl import __version__
 BOT_NAME = "focuscrawl"
 SPIDER_MODULES = ["focuscrawl.spiders"]
 COMMANDS_MODULE = "focuscrawl.commands"
-SCHEDULER = "focuscrawl.scheduler.FrontierScheduler"
 
 FOCUS_CONTACT = ""
 FOCUS_MAX_BARREN = 6
@@ -46,30 +45,10 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 REACTOR_THREADPOOL_MAXSIZE = 20
 
-DOWNLOAD_HANDLERS = {
-    "http": "focuscrawl.middlewares.handler.CountedHandler",
-    "https": "focuscrawl.middlewares.handler.CountedHandler",
-    **dict.fromkeys(("data", "file", "ftp", "s3")),
-}
-DOWNLOADER_MIDDLEWARES = {
-    "focuscrawl.middlewares.robots.PoliteRobotsMiddleware": 100,
-    "focuscrawl.middlewares.sniffing.SniffingMiddleware": 595,
-    "focuscrawl.middlewares.addresses.AddressMiddleware": 760,
-    # Redirects and retries go back through the frontier, where they are checked, spaced and counted.
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-}
-SPIDER_MIDDLEWARES = {
-    "focuscrawl.middlewares.priority.PriorityMiddleware": 950,
-    # These act on requests that a spider yields, and ours yield none.
-    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
-    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
-    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
-    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
-}
+# Yours go here. Our spiders add their own components to these, in wiring.py.
+DOWNLOAD_HANDLERS: dict[str, str | None] = {}
+DOWNLOADER_MIDDLEWARES: dict[str, int | None] = {}
+SPIDER_MIDDLEWARES: dict[str, int | None] = {}
 CONCURRENT_ITEMS = 1  # Scrapy starts this many tasks for every response.
 
 FEED_EXPORT_ENCODING = "utf-8"

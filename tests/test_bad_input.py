@@ -7,8 +7,8 @@ import sqlite3
 
 import pytest
 
-from focuscrawl.crawl.arguments import parse_arguments
-from focuscrawl.errors import FocusError
+from focuscrawl.config.arguments import parse_arguments
+from focuscrawl.core.errors import FocusError
 from focuscrawl.store import Store, schema
 from tests.sites import Site, mixed_site, page
 

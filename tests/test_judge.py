@@ -5,13 +5,14 @@ from importlib.util import find_spec
 
 import pytest
 
-from focuscrawl.crawl.arguments import STORED_DEFAULTS, default_options
-from focuscrawl.crawl.recall import build_learner
-from focuscrawl.focus import evidence
-from focuscrawl.focus.analysis import Analyst
-from focuscrawl.focus.learner import PARKED, visit_of
-from focuscrawl.records import Document, Lead, Link
-from focuscrawl.topic import Topic
+from focuscrawl.api import default_options
+from focuscrawl.config.arguments import STORED_DEFAULTS
+from focuscrawl.core.records import Document, Link, UrlRecord
+from focuscrawl.focus.learner import PARKED, training_page
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.learning.restoring import build_learner
+from focuscrawl.topics.topic import Topic
 from tests.conftest import needs
 from tests.sites import page, prose
 
@@ -23,14 +24,14 @@ def learner_of(topic=BIRDS, **choices):
 
 
 def verdicts(learner, texts):
-    visits = []
+    pages = []
     for number, text in enumerate(texts, 1):
         document = Document(f"http://a.test/{number}", text=text, language="en")
-        bag = learner.knowledge.analyst.bag(document)
-        visits.append(visit_of(Lead(number, document.url, "a.test"), document, bag, bag.ids[:0]))
-    learner.observe(visits)
+        vector = learner.context.extractor.vector(document)
+        pages.append(training_page(UrlRecord(number, document.url, "a.test"), document, vector, vector.ids[:0]))
+    learner.observe(pages)
     learner.learn_now()
-    return [visit.score >= 0.5 for visit in visits]
+    return [page.score >= 0.5 for page in pages]
 
 
 def texts(subject, count):
@@ -77,9 +78,9 @@ def test_words_to_avoid_and_off_topic_examples_count():
 
 def test_a_barren_path_is_parked_until_a_good_page_links_to_it():
     learner = learner_of()
-    clue = learner.knowledge.analyst.clue(Link("http://a.test/x", "birds"))
-    barren = evidence.with_link(None, clue, 0, evidence.Referrer(Lead(1, "", "", barren=6), 0.1, 1, 5))
-    revived = evidence.with_link(barren, clue, 0, evidence.Referrer(Lead(2, "", "", barren=6), 0.9, 2, 5))
+    analysed = learner.context.extractor.analyse_link(Link("http://a.test/x", "birds"))
+    barren = evidence.with_link(None, analysed, 0, evidence.Referrer(UrlRecord(1, "", "", barren=6), 0.1, 1, 5))
+    revived = evidence.with_link(barren, analysed, 0, evidence.Referrer(UrlRecord(2, "", "", barren=6), 0.9, 2, 5))
     parked, queued = learner.priorities([barren, revived])
     assert 0 < parked < PARKED < queued
 
@@ -101,7 +102,11 @@ def test_a_barren_path_is_parked_until_a_good_page_links_to_it():
 )
 def test_the_topics_word_is_found_in_any_language(word, language, text):
     def mentions(text):
-        return Analyst(Topic(word, {"": (word,)})).bag(Document("", text=text, language=language)).mentions.body
+        return (
+            FeatureExtractor(Topic(word, {"": (word,)}))
+            .vector(Document("", text=text, language=language))
+            .mentions.body
+        )
 
     assert mentions(text) > 1 and mentions(text[:2]) == 0
 
@@ -147,6 +152,8 @@ def test_one_good_page_does_not_vouch_for_a_tiny_site():
 
 @pytest.mark.parametrize(("wanted", "avoided"), [("cycling", "cycle"), ("organ", "organic"), ("organic", "organ")])
 def test_a_word_to_avoid_is_kept_apart_from_a_topic_word_with_its_stem(wanted, avoided):
-    analyst = Analyst(Topic("t", {"": (wanted,)}, {"": (f"green {avoided}",)}))
-    mentions = [analyst.bag(Document("", text=f"{word} " * 3, language="en")).mentions for word in (wanted, avoided)]
+    extractor = FeatureExtractor(Topic("t", {"": (wanted,)}, {"": (f"green {avoided}",)}))
+    mentions = [
+        extractor.vector(Document("", text=f"{word} " * 3, language="en")).mentions for word in (wanted, avoided)
+    ]
     assert [mention.body > 0 for mention in mentions] == [True, False]

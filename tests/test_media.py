@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from focuscrawl.core.records import UrlRecord
 from focuscrawl.demo.files import pdf_bytes, wav_bytes
-from focuscrawl.focus.kinds import CLASSES, KindPredictor
-from focuscrawl.records import Lead
+from focuscrawl.focus.ranking.kinds import CLASSES, KindPredictor
 from focuscrawl.web.media import ODT, sniff
 from focuscrawl.web.reading import read_document
 from tests.sites import Answer, page, prose
@@ -92,15 +92,21 @@ def test_an_unwanted_file_is_cut_short(user, serve):
 
 
 def test_a_sites_own_habits_overrule_what_an_extension_claims():
-    def lead(path):
-        return Lead(0, f"http://a.test{path}", "a.test", place="a li")
+    def record(path):
+        return UrlRecord(0, f"http://a.test{path}", "a.test", place="a li")
 
     predictor = KindPredictor()
-    assert [CLASSES[predictor.predict(lead(path)).argmax()] for path in ("/get?id=0", "/view/0.pdf")] == ["html", "pdf"]
+    assert [CLASSES[predictor.predict(record(path)).argmax()] for path in ("/get?id=0", "/view/0.pdf")] == [
+        "html",
+        "pdf",
+    ]
     for number in range(6):
-        predictor.observe(lead(f"/get?id={number}"), "pdf")
-        predictor.observe(lead(f"/view/{number}.pdf"), "html")
-    assert [CLASSES[predictor.predict(lead(path)).argmax()] for path in ("/get?id=9", "/view/9.pdf")] == ["pdf", "html"]
+        predictor.observe(record(f"/get?id={number}"), "pdf")
+        predictor.observe(record(f"/view/{number}.pdf"), "html")
+    assert [CLASSES[predictor.predict(record(path)).argmax()] for path in ("/get?id=9", "/view/9.pdf")] == [
+        "pdf",
+        "html",
+    ]
 
 
 def test_a_pdf_is_no_duplicate_of_its_page_and_wider_media_brings_back_what_was_left_out(user, serve):

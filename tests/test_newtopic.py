@@ -2,9 +2,9 @@ import tomllib
 
 import pytest
 
-from focuscrawl.focus.wordnet import SYSTEM_FOLDER
-from focuscrawl.seeding.folder import Draft, write_folder
-from focuscrawl.topic import load_topic
+from focuscrawl.focus.text.wordnet import SYSTEM_FOLDER
+from focuscrawl.seeding.folder import TopicDraft, write_folder
+from focuscrawl.topics.topic import load_topic
 from tests.conftest import needs
 from tests.search_services import Wiki, article
 from tests.sites import Answer, page
@@ -91,6 +91,6 @@ def test_bad_input_gets_one_line(user, newtopic, words, complaint):
 def test_any_text_stays_a_word_in_the_topic_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     words = ['a"]', "back\\slash", "the \u201cbest\u201d bird 🐦"]
-    write_folder(tmp_path / "seeds" / "odd", Draft(words, "en", suggestions=['x\nlanguages = ["de"]']))
+    write_folder(tmp_path / "seeds" / "odd", TopicDraft(words, "en", suggestions=['x\nlanguages = ["de"]']))
     topic = load_topic("odd")
     assert (list(topic.phrases), topic.languages) == (words, ())

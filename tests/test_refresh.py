@@ -5,8 +5,8 @@ import time
 import numpy as np
 import pytest
 
-from focuscrawl.focus import revisit
-from focuscrawl.focus.changes import difference
+from focuscrawl.focus.freshness import revisit
+from focuscrawl.focus.freshness.changes import difference
 from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
 from focuscrawl.web.urls import url_id
@@ -91,7 +91,7 @@ def test_the_estimator_recovers_poisson_rates_that_counting_understates(rate):
 
 def test_policies_order_pages_as_documented():
     def order(policy, rates, elapsed, weights=(1, 1, 1)):
-        standing = revisit.Standing(*(np.array(values, float) for values in (rates, elapsed, weights, (0, 0, 0))))
+        standing = revisit.RevisitState(*(np.array(values, float) for values in (rates, elapsed, weights, (0, 0, 0))))
         return np.argsort(-revisit.urgency(policy, standing, visits_a_day=1)).tolist()
 
     still, steady, frantic = rates = (0.001, 0.2, 50)

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from focuscrawl.errors import FocusError
-from focuscrawl.records import Zone
+from focuscrawl.core.errors import FocusError
+from focuscrawl.core.records import Zone
 from focuscrawl.seeding import client, find_seeds
 from focuscrawl.seeding.questions import guess_language, questions_for
-from focuscrawl.topic import load_topic
+from focuscrawl.topics.topic import load_topic
 from tests.conftest import needs
 from tests.search_services import LAGGED, Wiki, article, as_json, parameters, searxng
 from tests.sites import Answer, page, redirect

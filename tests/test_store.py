@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from focuscrawl.records import Lead, Outcome, Result
+from focuscrawl.core.records import FetchResult, Outcome, UrlRecord
 from focuscrawl.store import Store, frontier
 from focuscrawl.store.frontier import Frontier, Pace
-from focuscrawl.store.leads import Known
+from focuscrawl.store.urls import QueueEntry
 
 
 @pytest.fixture
@@ -19,13 +19,15 @@ def store(state):
 
 
 def queue(store, *entries):
-    leads = [Known(Lead(number, f"http://{host}/{number}", host), priority) for number, host, priority in entries]
-    store.leads.advertise(store.leads.put(leads))
+    records = [
+        QueueEntry(UrlRecord(number, f"http://{host}/{number}", host), priority) for number, host, priority in entries
+    ]
+    store.urls.raise_host_priority(store.urls.put(records))
 
 
 def finish(store, worker, lease, **details):
-    store.leads.close(lease.lead.id)
-    worker.release(Result(lease, Outcome.PAGE, **details))
+    store.urls.close(lease.record.id)
+    worker.release(FetchResult(lease, Outcome.PAGE, **details))
 
 
 def lease(store, worker, count):
@@ -48,13 +50,13 @@ def test_a_lease_is_always_the_best_url_of_a_free_host(store, seed):
         elif action < 0.8 and in_hand:
             finish(store, worker, in_hand.pop(chance.randrange(len(in_hand))))
         else:
-            free = [n for n, (host, _) in waiting.items() if host not in {held.lead.host for held in in_hand}]
+            free = [n for n, (host, _) in waiting.items() if host not in {held.record.host for held in in_hand}]
             got = lease(store, worker, 1)
-            assert [held.lead.id for held in got] == sorted(free, key=lambda n: -waiting[n][1])[:1]
+            assert [held.record.id for held in got] == sorted(free, key=lambda n: -waiting[n][1])[:1]
             in_hand += got
             for held in got:
-                del waiting[held.lead.id]
-    assert store.leads.queued() == len(waiting)
+                del waiting[held.record.id]
+    assert store.urls.queued() == len(waiting)
 
 
 def test_a_done_url_is_never_queued_again_by_a_link(store):
@@ -62,7 +64,7 @@ def test_a_done_url_is_never_queued_again_by_a_link(store):
     queue(store, (1, "a", 0.5))
     finish(store, worker, *lease(store, worker, 5))
     queue(store, (1, "a", 0.9))
-    assert lease(store, worker, 5) == [] and store.leads.look_up([1, 2]) == ({}, {1})
+    assert lease(store, worker, 5) == [] and store.urls.look_up([1, 2]) == ({}, {1})
 
 
 def test_a_hosts_pause_binds_every_worker(store):
@@ -91,11 +93,11 @@ def test_a_failed_transaction_leaves_nothing(store):
 
     with pytest.raises(KeyError):
         store.db.transact(work)
-    assert store.leads.get(1) is None
+    assert store.urls.get(1) is None
 
 
 def test_text_stays_text(store):
     host = "x'\"{a,b}\\%s?; DROP TABLE urls"
     queue(store, (1, host, 0.5))
     store.put("note", host)
-    assert store.get("note") == host and lease(store, Frontier(store.db, 1, Pace()), 1)[0].lead.host == host
+    assert store.get("note") == host and lease(store, Frontier(store.db, 1, Pace()), 1)[0].record.host == host

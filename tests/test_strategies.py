@@ -4,18 +4,19 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from focuscrawl.errors import FocusError
-from focuscrawl.focus import evidence, wordnet
-from focuscrawl.focus.analysis import Analyst
+from focuscrawl.core.errors import FocusError
+from focuscrawl.core.records import Tier
 from focuscrawl.focus.calibration import calibration
-from focuscrawl.focus.lattice import concept_lattice
-from focuscrawl.focus.layers import OTHER, layers_of
-from focuscrawl.focus.learner import visit_of
-from focuscrawl.focus.memory import Memory
-from focuscrawl.focus.ranker import Knowledge
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.memory import PageMemory
+from focuscrawl.focus.memory_crawl import MemoryCrawl
+from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.strategies import STRATEGIES, ranker_class
-from focuscrawl.records import Link, Tier
-from focuscrawl.topic import load_topic
+from focuscrawl.focus.strategies.support.lattice import concept_lattice
+from focuscrawl.focus.strategies.support.layers import OTHER, layers_of
+from focuscrawl.focus.text import wordnet
+from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.topics.topic import load_topic
 from tests.conftest import needs
 from tests.sites import page, prose
 from tests.tiny_web import SITE, TinyCrawl, document
@@ -33,29 +34,27 @@ class Scene:
     """Pages that are already fetched and judged, and the order in which a strategy would follow their links."""
 
     def __init__(self, strategy, topic="birds", wordnet_folder=""):
-        self.analyst, self.memory, self.leads = Analyst(load_topic(topic)), Memory(), {}
-        knowledge = Knowledge(self.analyst, self.memory, calibration(False), wordnet_folder=wordnet_folder)
-        self.ranker = ranker_class(strategy)(knowledge)
+        self.extractor, self.memory = FeatureExtractor(load_topic(topic)), PageMemory()
+        context = RankerContext(self.extractor, self.memory, calibration(False), wordnet_folder=wordnet_folder)
+        self.ranker = ranker_class(strategy)(context)
+        self.crawl = MemoryCrawl(Learner(context, self.ranker))
 
-    def fetch(self, name, text, links="", on_topic=False, example=False, language="en"):
-        fetched = document(name, text, links)._replace(language=language)
-        tier = Tier.EXAMPLE if example else Tier.SEED
-        lead = self.leads.pop(name, None) or evidence.first_lead(self.analyst.clue(Link(fetched.url)), tier)
-        clues = [self.analyst.clue(link) for link in fetched.links]
-        visit = visit_of(lead, fetched, self.analyst.bag(fetched), np.array([clue.id for clue in clues], np.int64))
-        visit.score = float(on_topic or example)
-        self.ranker.observe([visit])
-        self.memory.add(visit)
-        referrer = evidence.Referrer(lead, visit.score, self.memory.seen, len(clues))
-        for position, clue in enumerate(clues):
-            target = clue.link.url.removeprefix(SITE)
-            self.leads[target] = evidence.with_link(self.leads.get(target), clue, position, referrer)
+    @property
+    def records(self):
+        return {record.url.removeprefix(SITE): record for record in self.crawl.waiting.values()}
+
+    def fetch(self, name, text, hrefs="", on_topic=False, example=False, language="en"):
+        fetched = document(name, text, hrefs)._replace(language=language)
+        self.crawl.learner.scores = lambda pages: [float(on_topic or example)]  # The test is the judge.
+        self.crawl.read(
+            self.crawl.add(fetched.url, Tier.EXAMPLE if example else Tier.SEED), self.extractor.page(fetched)
+        )
         return self
 
     def scores(self, learn=True):
         if learn:
             list(self.ranker.learn())
-        return dict(zip(self.leads, self.ranker.score(list(self.leads.values())).tolist(), strict=True))
+        return dict(zip(self.records, self.ranker.score(list(self.records.values())).tolist(), strict=True))
 
     def order(self, among, learn=True):
         scores = self.scores(learn)
@@ -109,7 +108,7 @@ def path_to_a_target(strategy):
 
 
 def test_layers_count_the_links_before_a_target():
-    assert layers_of(list(path_to_a_target("rcg").memory.visits.values())[:4]).tolist() == [2, 1, 0, OTHER]
+    assert layers_of(list(path_to_a_target("rcg").memory.pages.values())[:4]).tolist() == [2, 1, 0, OTHER]
 
 
 @pytest.mark.parametrize("strategy", ["context-graph", "rcg"])
@@ -137,8 +136,9 @@ def test_autocrawler_gains_keywords_by_feedback():
 def test_autocrawler_tunnels_but_prefers_the_shorter_tunnel():
     scene = Scene("autocrawler").fetch("t1", COOKING, "t2").fetch("t2", COOKING, "deep=birds")
     assert scene.fetch("other", COOKING, "shallow=birds").order("deep shallow") == "shallow deep"
-    pages = {"home": (COOKING, "t1"), "t1": (FINANCE, "t2"), "t2": (COOKING, "goal"), "goal": (BIRDS, "")}
-    assert TinyCrawl("autocrawler", pages).order("t2 goal") == "t2 goal"
+    pages = {"home": (COOKING, "t1 dull"), "t1": (FINANCE, "t2=birds"), "t2": (COOKING, "goal=birds")}
+    pages |= {"goal": (BIRDS, ""), "dull": (FINANCE, "")}
+    assert TinyCrawl("autocrawler", pages).order("t2 goal dull") == "t2 goal dull"
 
 
 def test_tic_follows_hubs_of_the_seeds_whose_topic_is_like_theirs():
@@ -256,7 +256,7 @@ def test_a_bare_word_leads_from_an_off_topic_seed_to_the_topic(strategy):
 def test_links_keep_their_order_when_their_pages_leave_the_memory(strategy):
     needs_wordnet(strategy)
     scene = Scene(strategy).fetch("old-off", FINANCE, "b").fetch("old-on", BIRDS, "a", on_topic=True)
-    scene.memory.visits.clear()
+    scene.memory.pages.clear()
     assert all(0 <= score <= 1 for score in scene.scores().values())
     scene.fetch("off", prose("finance", 1)).fetch("on", prose("birds", 1), on_topic=True)
     assert scene.order("b a") == "a b"

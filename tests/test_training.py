@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from focuscrawl.crawl.arguments import default_options
-from focuscrawl.modelfile import load_model
-from focuscrawl.topic import load_topic
-from focuscrawl.training import train
+from focuscrawl.api import default_options
+from focuscrawl.learning.modelfile import load_model
+from focuscrawl.learning.training import train
+from focuscrawl.topics.topic import load_topic
 from tests.sites import mixed_site, prose
 
 

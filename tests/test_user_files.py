@@ -2,16 +2,16 @@
 
 import pytest
 
-from focuscrawl.crawl.inputs import gather_inputs
-from focuscrawl.errors import FocusError
-from focuscrawl.topic import Topic, load_topic, slug_of
-from focuscrawl.userfiles import split_urls, urls_in
+from focuscrawl.core.errors import FocusError
+from focuscrawl.topics.inputs import gather_inputs
+from focuscrawl.topics.topic import Topic, load_topic, slug_of
+from focuscrawl.topics.userfiles import split_urls, urls_in
 from focuscrawl.web.urls import normalise
 
 A, B = "https://a.test/x,y;z", "https://b.test/"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -99,3 +99,8 @@ def test_a_comma_or_a_space_inside_a_url_does_not_cut_it(path):
 def test_a_topic_can_be_named_by_its_folders_path_and_commas_tell_topics_apart():
     assert load_topic("seeds/cycling/") == load_topic("cycling")
     assert slug_of("black, holes") != slug_of("black holes")
+
+
+def test_a_list_that_cannot_be_read_as_text_says_how_to_save_it():
+    with pytest.raises(FocusError, match="save it as UTF-8"):
+        urls_in(f"{A}\n{B}".encode("utf-16-le"), "list.txt", print)

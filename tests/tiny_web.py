@@ -2,7 +2,7 @@
 
 from benchmarks.replay import Replay, Setup
 from benchmarks.webs import Web
-from focuscrawl.records import Document, Link
+from focuscrawl.core.records import Document, Link
 
 SITE = "http://site.test/"
 
@@ -26,7 +26,7 @@ class TinyCrawl(Replay):
         task = {"web": "tiny", "topic": topic, "labels": [], "examples": [SITE + name for name in examples.split()]}
         super().__init__(task, "examples", Setup(strategy), Web(next(iter(documents)), documents, {}))
         labels = dict.fromkeys(on_topic.split(), True) | dict.fromkeys(off_topic.split(), False)
-        self._labels = {self.analyst.clue(Link(SITE + name)).id: label for name, label in labels.items()}
+        self._labels = {self.extractor.analyse_link(Link(SITE + name)).id: label for name, label in labels.items()}
 
     def order(self, among):
         """Fetch everything, relearning after each page."""
@@ -34,5 +34,5 @@ class TinyCrawl(Replay):
             self._fetch(self._pop())
             self.learner.apply_labels(self._labels)
             self.relearn()
-        names = [lead.url.removeprefix(SITE) for lead in self.fetched.values()]
+        names = [record.url.removeprefix(SITE) for record in self.fetched.values()]
         return " ".join(name for name in names if name in among.split())

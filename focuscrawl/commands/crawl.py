@@ -1,11 +1,12 @@
 import argparse
 import gc
+import logging
 
 from scrapy.commands.crawl import Command as ScrapyCrawl
 from scrapy.exceptions import UsageError
 
 from focuscrawl.cli import report_failure
-from focuscrawl.errors import FocusError, program, unknown
+from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
 
 
 class Command(ScrapyCrawl):
@@ -15,7 +16,9 @@ class Command(ScrapyCrawl):
         try:
             super().process_options(args, opts)
         except UsageError as error:
-            other_formats = f"; `{program()} export` writes more" if "output format" in str(error) else ""
+            other_formats = (
+                f"; `{program()} export` writes more formats" if opts.output or opts.overwrite_output else ""
+            )
             raise SystemExit(report_failure(FocusError(f"{error}{other_formats}"))) from error
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -32,6 +35,8 @@ class Command(ScrapyCrawl):
             self.exitcode = report_failure(unknown("spider", args[0], process.spider_loader.list()))
         else:
             crawler = self._create_crawler(args[0])
+            # This command prints the failure itself.
+            logging.getLogger(FAILURE_LOGGER).disabled = not crawler.settings["LOG_FILE"]
             process.crawl(crawler, **opts.spargs)
             gc.freeze()  # The collector need not keep walking every imported module.
             gc.set_threshold(10_000)

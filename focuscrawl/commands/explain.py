@@ -3,8 +3,8 @@ import os
 from pathlib import Path
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError, program
-from focuscrawl.output.cells import one_line
+from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import FocusError, program
 
 
 class Command(TopicCommand):
@@ -13,11 +13,11 @@ class Command(TopicCommand):
     operands = "URL|FILE"
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl.crawl.arguments import read_options
+        from focuscrawl.config.options import read_options
         from focuscrawl.output.explain import Explainer
         from focuscrawl.store import Store
-        from focuscrawl.topic import load_topic
-        from focuscrawl.userfiles import as_url
+        from focuscrawl.topics.topic import load_topic
+        from focuscrawl.topics.userfiles import as_url
         from focuscrawl.web.urls import normalise
 
         assert self.settings

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError, unknown
-from focuscrawl.output.cells import counted
+from focuscrawl.core.cells import counted
+from focuscrawl.core.errors import FocusError, unknown
 
 
 class Command(TopicCommand):
@@ -24,8 +24,8 @@ class Command(TopicCommand):
         add("--until", metavar="DATE", help="fetched on or before it")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
+        from focuscrawl.collection.selection import Selection
         from focuscrawl.output.export import export, format_of
-        from focuscrawl.output.selection import Selection
         from focuscrawl.store import Store
         from focuscrawl.web.language import language_code
         from focuscrawl.web.media import KINDS
@@ -45,9 +45,9 @@ class Command(TopicCommand):
             opts.min_score,
             _entries(opts.media),
             languages,
-            tuple(host_of(site) for site in sites if site),
             _moment(opts.since) if opts.since else 0.0,
             _moment(opts.until) + (86400 if len(opts.until) <= 10 else 1) if opts.until else 1e18,
+            hosts=tuple(host_of(site) for site in sites if site),
         )
         format_name = opts.format or format_of(opts.target)
         with Store.existing(topic, opts.state) as store:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli import TopicCommand, positive, warn
-from focuscrawl.errors import FocusError, program
-from focuscrawl.output.cells import counted, one_line
+from focuscrawl.core.cells import counted, one_line
+from focuscrawl.core.errors import FocusError, program
 
 if TYPE_CHECKING:
     from focuscrawl.store import Store
@@ -31,7 +31,7 @@ class Command(TopicCommand):
         parser.add_argument("-O", dest="sheet", metavar="FILE.csv", help="write the pages to a sheet instead of asking")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl import labelling
+        from focuscrawl.learning import labelling
         from focuscrawl.store import Store
 
         with Store.existing(topic, opts.state) as store:
@@ -66,7 +66,7 @@ class Command(TopicCommand):
 
 
 def _label_urls(store: "Store", urls: list[str], on_topic: bool) -> Labels:
-    from focuscrawl.labelling import page_at
+    from focuscrawl.learning.labelling import page_at
 
     if not urls:
         raise FocusError("name the URL to label")
@@ -74,19 +74,19 @@ def _label_urls(store: "Store", urls: list[str], on_topic: bool) -> Labels:
     for url in urls:
         if (page := page_at(store, url)) is None:
             raise FocusError(f"{url} is no stored page; `{program()} explain` says why, and -a examples= fetches it")
-        ids.append(page.lead.id)
+        ids.append(page.record.id)
     for identity in ids:
         store.pages.label(identity, on_topic)
     return [(on_topic, False)] * len(ids)
 
 
 def _label_from_sheet(store: "Store", path: Path) -> Labels:
-    from focuscrawl.labelling import page_at, read_sheet
+    from focuscrawl.learning.labelling import page_at, read_sheet
 
     labels = []
     for line, url, on_topic, sampled in read_sheet(path):
         if page := page_at(store, url):
-            store.pages.label(page.lead.id, on_topic)
+            store.pages.label(page.record.id, on_topic)
             labels.append((on_topic, sampled))
         else:
             warn(f"{path}, line {line}: {url} is no stored page")
@@ -97,9 +97,9 @@ def _ask(store: "Store", pages: list["StoredPage"], sampled: bool) -> Labels:
     """Each answer is stored at once, so stopping loses none."""
     labels = []
     for number, page in enumerate(pages, 1):
-        title = one_line(page.document.title or page.lead.anchor, 100)
+        title = one_line(page.document.title or page.record.anchor, 100)
         score = "" if sampled else f"  (score {page.score:.2f})"  # It would sway a sample's answers.
-        print(f"\n[{number}/{len(pages)}] {title}{score}\n{page.lead.url}")
+        print(f"\n[{number}/{len(pages)}] {title}{score}\n{page.record.url}")
         print(one_line(" ".join(page.document.text[:1000].removeprefix(page.document.title).split()), 400))
         print("On topic? [y]es [n]o [s]kip [q]uit ", end="", flush=True)
         while (key := _read_key()) not in ("y", "n", "s", "q"):
@@ -108,7 +108,7 @@ def _ask(store: "Store", pages: list["StoredPage"], sampled: bool) -> Labels:
         if key == "q":
             break
         if key != "s":
-            store.pages.label(page.lead.id, key == "y")
+            store.pages.label(page.record.id, key == "y")
             labels.append((key == "y", sampled))
     return labels
 

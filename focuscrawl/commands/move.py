@@ -1,8 +1,8 @@
 import argparse
 
 from focuscrawl.cli import TopicCommand
-from focuscrawl.errors import FocusError, program
-from focuscrawl.output.cells import counted
+from focuscrawl.core.cells import counted
+from focuscrawl.core.errors import FocusError, program
 
 
 class Command(TopicCommand):
@@ -11,7 +11,7 @@ class Command(TopicCommand):
     operands = "postgresql://URL"
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl.modelfile import share_model
+        from focuscrawl.learning.modelfile import share_model
         from focuscrawl.store import Store
         from focuscrawl.store.transfer import transfer
 

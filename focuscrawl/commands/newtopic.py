@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError, program
-from focuscrawl.output.cells import counted, one_line
+from focuscrawl.core.cells import counted, one_line
+from focuscrawl.core.errors import FocusError, program
 
 if TYPE_CHECKING:
-    from focuscrawl.seeding.folder import Draft
-    from focuscrawl.seeding.service import Hit
+    from focuscrawl.seeding.folder import TopicDraft
+    from focuscrawl.seeding.service import SearchHit
 
 _RESULTS = 10
 _SUGGESTIONS = 8  # From each source.
@@ -34,7 +34,7 @@ class Command(TopicCommand):
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.seeding.folder import free_folder, write_folder
-        from focuscrawl.topic import find_folder
+        from focuscrawl.topics.topic import find_folder
 
         draft = _first_draft(topic, opts)
         folder = free_folder(topic)
@@ -47,10 +47,10 @@ class Command(TopicCommand):
         print(f"Wrote {folder}: {', '.join(counted(len(entries), noun) for noun, entries in parts.items())}.")
         print(f"Next: {program()} crawl topic -a topic={shlex.quote(folder.name)} -O items.jsonl")
 
-    def _choose_pages(self, name: str, draft: "Draft", opts: argparse.Namespace) -> list["Hit"]:
-        from focuscrawl.focus.text import Language
+    def _choose_pages(self, name: str, draft: "TopicDraft", opts: argparse.Namespace) -> list["SearchHit"]:
+        from focuscrawl.focus.text.language import Language
         from focuscrawl.seeding.search import Search
-        from focuscrawl.topic import Topic
+        from focuscrawl.topics.topic import Topic
 
         contact = " ".join(self._setting("FOCUS_CONTACT").split())
         agent = self._setting("USER_AGENT") + (f" (+{contact})" if contact else "")
@@ -74,8 +74,8 @@ class Command(TopicCommand):
         draft.seeds = [*(hit.url for hit in starts), *search.cited_by(starts)]
         return starts
 
-    def _choose_keywords(self, draft: "Draft", hits: Sequence["Hit"], opts: argparse.Namespace) -> None:
-        from focuscrawl.focus.wordnet import open_wordnet
+    def _choose_keywords(self, draft: "TopicDraft", hits: Sequence["SearchHit"], opts: argparse.Namespace) -> None:
+        from focuscrawl.focus.text.wordnet import open_wordnet
         from focuscrawl.seeding.keywords import Suggester
 
         suggester = Suggester(draft.words, draft.language)
@@ -103,10 +103,10 @@ class Command(TopicCommand):
         return str(self.settings[name] or "")
 
 
-def _first_draft(name: str, opts: argparse.Namespace) -> "Draft":
-    from focuscrawl.seeding.folder import Draft
+def _first_draft(name: str, opts: argparse.Namespace) -> "TopicDraft":
+    from focuscrawl.seeding.folder import TopicDraft
     from focuscrawl.seeding.questions import guess_language
-    from focuscrawl.topic import ANY_TOPIC, slug_of
+    from focuscrawl.topics.topic import ANY_TOPIC, slug_of
     from focuscrawl.web.language import language_code
 
     if opts.state:
@@ -120,7 +120,7 @@ def _first_draft(name: str, opts: argparse.Namespace) -> "Draft":
     language = language_code(opts.language) if opts.language else guess_language(" ".join(words))
     if not language:
         raise FocusError(f"{opts.language!r} is no language code; use one such as en, id or no")
-    return Draft(words, language)
+    return TopicDraft(words, language)
 
 
 def _choose(question: str, count: int, default: Sequence[int], given: str | None, quiet: bool) -> list[int] | None:

@@ -12,17 +12,17 @@ class Command(TopicCommand):
         parser.add_argument("-O", dest="target", metavar="FILE", default="report.html", help="default report.html")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl.atomic import replacing
-        from focuscrawl.crawl.arguments import read_options
-        from focuscrawl.output.insight import Insight
-        from focuscrawl.output.report import report_html
+        from focuscrawl.config.options import read_options
+        from focuscrawl.core.atomic import replacing
+        from focuscrawl.learning.term_weights import TermWeights
+        from focuscrawl.output.report.page import report_html
         from focuscrawl.store import Store
-        from focuscrawl.topic import load_topic
+        from focuscrawl.topics.topic import load_topic
 
         assert self.settings
         with Store.existing(topic, opts.state) as store:
             subject = load_topic(store.topic, warn)
-            html = report_html(store, Insight(subject, store, read_options(self.settings)).learned_terms(40))
+            html = report_html(store, TermWeights(subject, store, read_options(self.settings)).learned_terms(40))
         with replacing(Path(opts.target)) as file:
             file.write(html.encode())
         print(f"Wrote {opts.target}.")

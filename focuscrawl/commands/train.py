@@ -2,9 +2,9 @@ import argparse
 from pathlib import Path
 
 from focuscrawl.cli import TopicCommand, warn
-from focuscrawl.errors import FocusError
-from focuscrawl.output.cells import counted, one_line
-from focuscrawl.records import Document
+from focuscrawl.core.cells import counted, one_line
+from focuscrawl.core.errors import FocusError
+from focuscrawl.core.records import Document
 
 
 class Command(TopicCommand):
@@ -23,12 +23,12 @@ class Command(TopicCommand):
         parser.add_argument("--rollback", action="store_true", help="go back to the previous model")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
-        from focuscrawl.crawl.arguments import read_options
-        from focuscrawl.crawl.recall import checkpoint_examples
-        from focuscrawl.modelfile import PREVIOUS, load_model, roll_back, save_model, share_model
+        from focuscrawl.config.options import read_options
+        from focuscrawl.learning.modelfile import PREVIOUS, load_model, roll_back, save_model, share_model
+        from focuscrawl.learning.restoring import checkpoint_examples
+        from focuscrawl.learning.training import rejudge, train
         from focuscrawl.store import Store
-        from focuscrawl.topic import load_topic
-        from focuscrawl.training import rejudge, train
+        from focuscrawl.topics.topic import load_topic
 
         assert self.settings
         subject, options = load_topic(topic, warn), read_options(self.settings)
@@ -68,7 +68,7 @@ class Command(TopicCommand):
 
 
 def _documents(folders: list[str]) -> list[Document]:
-    from focuscrawl.topic import read_examples
+    from focuscrawl.topics.topic import read_examples
 
     documents = []
     for folder in map(Path, folders):

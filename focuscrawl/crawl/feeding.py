@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Protocol
 
-from focuscrawl.crawl.reports import Delivery
-from focuscrawl.output.items import items_of
+from focuscrawl.collection.items import items_of
+from focuscrawl.crawl.messages import Delivery
 from focuscrawl.store import Store
-from focuscrawl.store.pages import COLLECTED, StoredPage
+from focuscrawl.store.pages import StoredPage
 
 _SETTLED_AFTER = 200  # Pages that the judge must have seen before its verdicts are final.
 _HOLD_PAGES = 100
@@ -14,15 +15,28 @@ _HOLD_SECONDS = 30.0
 _ALL = 2**62
 
 
+class Feed(Protocol):
+    def settled(self, pages_seen: int) -> list[Delivery]:
+        """The next items whose verdicts will not change any more."""
+
+    def unsettled(self) -> list[Delivery]:
+        """The next items, without waiting for their verdicts to settle."""
+
+    def rest(self) -> list[Delivery]:
+        """The next of all that is still held."""
+
+    def delivered(self) -> Counter[str] | None:
+        """Called once the feeds are closed. Returns the count of each kind of change, if changes are fed."""
+
+
 class CollectionFeed:
     """A crawl's feed: on-topic pages once their verdict has settled, after those of earlier runs if asked."""
 
     def __init__(self, store: Store, run: int, replay: bool) -> None:
         self._store, self._run = store, run
-        earlier = f"{COLLECTED} AND released != 0 AND released != ? AND pages.seq <= ?"
         self._earlier: Iterator[list[StoredPage]] = iter(())
         if replay:
-            self._earlier = store.pages.batches(earlier, run, store.history.last_seq())
+            self._earlier = store.pages.released_earlier(run, store.history.last_seq())
 
     def settled(self, pages_seen: int) -> list[Delivery]:
         seq = self._store.history.last_seq() - _HOLD_PAGES if pages_seen >= _SETTLED_AFTER else -1
@@ -30,6 +44,8 @@ class CollectionFeed:
 
     def rest(self) -> list[Delivery]:
         return self._next(_ALL, 0.0)
+
+    unsettled = rest
 
     def _next(self, settled_seq: int, sure_before: float) -> list[Delivery]:
         if pages := next(self._earlier, None):
@@ -53,6 +69,9 @@ class ChangeFeed:
     def settled(self, pages_seen: int) -> list[Delivery]:
         return []
 
+    def unsettled(self) -> list[Delivery]:
+        return []
+
     def rest(self) -> list[Delivery]:
         if self._pending is None:
             self._pending = self._store.revisits.pending_changes()
@@ -62,11 +81,11 @@ class ChangeFeed:
             pages = [
                 page
                 for page in self._store.pages.among(ids)
-                if page.exportable and (page.on_topic or self._pending[page.lead.id][0] == "changed")
+                if page.exportable and (page.on_topic or self._pending[page.record.id][0] == "changed")
             ]
             deliveries = _deliveries(self._store, pages)
             for page, delivery in zip(pages, deliveries, strict=True):
-                change, summary = self._pending[page.lead.id] if page.on_topic else ("gone", "no longer on topic")
+                change, summary = self._pending[page.record.id] if page.on_topic else ("gone", "no longer on topic")
                 delivery.item.update(change=change, difference=summary)
                 self._counts[change] += 1
             if deliveries:
@@ -84,5 +103,5 @@ def _deliveries(store: Store, pages: list[StoredPage]) -> list[Delivery]:
     deliveries = []
     for page, item in zip(pages, items_of(store, pages), strict=True):
         remote = "://" in (item["path"] or "")
-        deliveries.append(Delivery(item, body=store.pages.responses(page.lead.id)[0][1].body if remote else b""))
+        deliveries.append(Delivery(item, body=store.pages.responses(page.record.id)[0][1].body if remote else b""))
     return deliveries

@@ -3,64 +3,71 @@
 from dataclasses import dataclass
 from typing import Any
 
-from focuscrawl.crawl.arguments import Arguments, Options
-from focuscrawl.crawl.inputs import Inputs, gather_inputs
-from focuscrawl.crawl.recall import build_learner, keep_examples, recall, stored_choices
-from focuscrawl.errors import FocusError
-from focuscrawl.focus import evidence, gates
-from focuscrawl.focus.gates import Gate
+from focuscrawl.config.arguments import Arguments
+from focuscrawl.config.options import Options
+from focuscrawl.core.errors import FocusError, Warn
+from focuscrawl.core.records import FetchPurpose, Link, Tier, Zone
+from focuscrawl.focus.gating import gate as gates
+from focuscrawl.focus.gating.gate import Gate
 from focuscrawl.focus.learner import Learner
-from focuscrawl.modelfile import load_model
-from focuscrawl.records import Errand, Link, Tier, Zone
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.learning.modelfile import load_model
+from focuscrawl.learning.restoring import build_learner, keep_examples, restore_learner, stored_choices
 from focuscrawl.store import Store
-from focuscrawl.store.leads import Known
-from focuscrawl.topic import Topic, load_topic
-from focuscrawl.userfiles import Warn
+from focuscrawl.store.urls import QueueEntry
+from focuscrawl.topics.inputs import Inputs, gather_inputs
+from focuscrawl.topics.topic import Topic, load_topic
 from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL
 from focuscrawl.web.urls import host_of, url_id
 
 
-@dataclass
-class Start:
+@dataclass(frozen=True)
+class OpenedCrawl:
+    """What the parts of one run share."""
+
+    arguments: Arguments
+    options: Options
     topic: Topic
     store: Store
     learner: Learner
+    gate: Gate
+    run: int  # Its number in the store.
     choices: dict[str, Any]
-    inputs: Inputs
+    credentials: dict[str, tuple[str, str]]
     is_new: bool
     new_strategy: bool
 
 
-def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) -> Start:
+def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, starts: bool) -> OpenedCrawl:
+    """Without `starts`, the crawl must exist, and it is given no new place to start from."""
     topic = load_topic(arguments.topic, warn)
-    refresh = arguments.spider == "refresh"
-    store = Store.existing(topic.name, arguments.state) if refresh else Store(topic.name, arguments.state)
+    store = (Store if starts else Store.existing)(topic.name, arguments.state)
     resuming = not arguments.restart and store.exists()
     if store.topic != topic.name:
         topic = load_topic(store.topic)
     before = stored_choices(store if resuming else None)
     choices = before | arguments.choices
     own_seeds = resuming and store.get("own_seeds", False)
-    inputs = Inputs() if refresh else gather_inputs(topic, arguments.seeds, arguments.examples, warn, own_seeds)
+    inputs = gather_inputs(topic, arguments.seeds, arguments.examples, warn, own_seeds) if starts else Inputs()
     learner = build_learner(topic, choices, options, load_model(topic.name, store if resuming else None), warn)
     reach = Zone.ANY
-    if not (resuming or inputs.seeds or inputs.example_urls):
+    if not (resuming or inputs.seeds or inputs.example_urls or arguments.own_start):
         inputs.seeds, reach = _search_for_seeds(topic, options, say)
     store.db.claim(exclusive=arguments.restart)
     if arguments.restart and _holds_anything(store):
         say(f"Starting over; the earlier crawl is kept in {store.db.set_aside()}.")
     is_new = not store.exists()
     store.create()
-    if not is_new and not refresh:
+    if not is_new and starts:
         say(f"Resuming the crawl in {store.db.location}.")
 
-    def record() -> None:
+    def store_arguments() -> None:
         store.put("choices", choices)
         if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.
             store.history.forget_patterns()
-            store.leads.revive([gates.STALE_PATTERN])
+            store.urls.revive([gates.STALE_PATTERN])
         if added := set(choices["media"]) - set(before["media"]):
-            store.leads.send_again(Errand.VISIT, Tier.LINK, [(i, 0.5) for i in store.history.unwanted(added)])
+            store.urls.send_again(FetchPurpose.VISIT, Tier.LINK, [(i, 0.5) for i in store.history.unwanted(added)])
         if store.get("wanted") != (wanted := [choices["media"], list(topic.languages)]):
             store.pages.admit(*wanted)
             store.put("wanted", wanted)
@@ -72,9 +79,13 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn) ->
         _queue_given_urls(store, learner, inputs, reach)
         _revive(store, [choices["scope"], choices["media"], options.depth_limit, options.focus_obey_nofollow])
 
-    store.db.transact(record)
-    recall(learner, store)
-    return Start(topic, store, learner, choices, inputs, is_new, choices["strategy"] != before["strategy"])
+    store.db.transact(store_arguments)
+    restore_learner(learner, store)
+    gate, run = build_gate(store, choices, options), store.history.begin_run(arguments.mode, arguments.budget)
+    new_strategy = choices["strategy"] != before["strategy"]
+    return OpenedCrawl(
+        arguments, options, topic, store, learner, gate, run, choices, inputs.credentials, is_new, new_strategy
+    )
 
 
 def build_gate(store: Store, choices: dict[str, Any], options: Options) -> Gate:
@@ -109,28 +120,30 @@ def _search_for_seeds(topic: Topic, options: Options, say: Warn) -> tuple[list[s
 
 def _queue_given_urls(store: Store, learner: Learner, inputs: Inputs, reach: Zone) -> None:
     tiers = dict.fromkeys(inputs.seeds, Tier.SEED) | dict.fromkeys(inputs.example_urls, Tier.EXAMPLE)
-    known, done = store.leads.look_up(map(url_id, tiers))
+    known, done = store.urls.look_up(map(url_id, tiers))
     entries = []
     for position, (url, tier) in enumerate(tiers.items()):
-        lead = evidence.first_lead(learner.knowledge.analyst.clue(Link(url)), int(tier), position, int(reach))
-        if lead.id not in done:
-            lead = evidence.merged(known[lead.id].lead, lead) if lead.id in known else lead
-            entries.append(Known(lead, learner.priorities([lead])[0]))
-        elif (fetches := store.history.fetches_of(lead.id)) and all(fetch.may_pass for fetch in fetches):
-            store.leads.send_again(Errand.VISIT, tier, [(lead.id, 0.5)])
-        elif tier == Tier.EXAMPLE and (record := store.leads.final(lead.id)):
-            store.pages.label(record.lead.id, True, example=True)
-    store.leads.advertise(store.leads.put(entries))
+        record = evidence.first_record(
+            learner.context.extractor.analyse_link(Link(url)), int(tier), position, int(reach)
+        )
+        if record.id not in done:
+            record = evidence.merged(known[record.id].record, record) if record.id in known else record
+            entries.append(QueueEntry(record, learner.priorities([record])[0]))
+        elif (fetches := store.history.fetches_of(record.id)) and all(fetch.may_pass for fetch in fetches):
+            store.urls.send_again(FetchPurpose.VISIT, tier, [(record.id, 0.5)])
+        elif tier == Tier.EXAMPLE and (stored := store.urls.final(record.id)):
+            store.pages.label(stored.record.id, True, example=True)
+    store.urls.raise_host_priority(store.urls.put(entries))
     store.put("seed_hosts", list(dict.fromkeys([*store.get("seed_hosts", []), *map(host_of, tiers)])))
 
 
 def _revive(store: Store, rules: list[Any]) -> None:
     """Give refused URLs another chance when the rules have changed, or robots.txt may have."""
-    store.leads.revive([gates.UNREACHABLE])
+    store.urls.revive([gates.UNREACHABLE])
     rules = [*rules, len(store.get("seed_hosts", []))]
     if store.get("gate_rules") != rules:
-        store.leads.revive(gates.CHANGEABLE)
+        store.urls.revive(gates.CHANGEABLE)
         store.put("gate_rules", rules)
     if store.db.now() - store.get("robots_revived_at", 0) > ROBOTS_LIFETIME:
-        store.leads.revive([ROBOTS_REFUSAL])
+        store.urls.revive([ROBOTS_REFUSAL])
         store.put("robots_revived_at", store.db.now())

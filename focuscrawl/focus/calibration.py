@@ -10,7 +10,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from focuscrawl.records import Floats
+from focuscrawl.core.records import Floats
 
 Features = dict[str, Floats]
 Weights = dict[str, float]

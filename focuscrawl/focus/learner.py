@@ -1,13 +1,27 @@
 """One crawl's judge and ranker, and the rhythm at which they relearn."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from focuscrawl.focus.judge import Judge
-from focuscrawl.focus.memory import OPENING_CHARS, Visit
-from focuscrawl.focus.ranker import Knowledge, Ranker
-from focuscrawl.records import Bag, Document, Errand, Ints, Lead, Tier
+from focuscrawl.core.records import (
+    AnalysedLink,
+    AnalysedPage,
+    Document,
+    FetchPurpose,
+    Ints,
+    TermVector,
+    Tier,
+    UrlRecord,
+)
+from focuscrawl.core.sampling import evenly_spaced
+from focuscrawl.focus.judging.judge import Judge
+from focuscrawl.focus.memory import OPENING_CHARS, TrainingPage
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus.ranking.evidence import Referrer
+from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
+from focuscrawl.focus.text.features import with_context
 
 ON_TOPIC = 0.5
 PARKED = 1e-3  # A factor that puts a barren path behind everything else without losing it.
@@ -15,11 +29,30 @@ PARKED = 1e-3  # A factor that puts a barren path behind everything else without
 _MAX_EXAMPLES = 300
 
 
-def visit_of(lead: Lead, document: Document, bag: Bag, outlinks: Ints) -> Visit:
-    example = lead.tier == Tier.EXAMPLE
+def training_page(record: UrlRecord, document: Document, vector: TermVector, outlinks: Ints) -> TrainingPage:
+    example = record.tier == Tier.EXAMPLE
     opening = _opening(document)
     label = True if example else None
-    return Visit(lead.id, bag, opening, document.language, lead, outlinks, document.kind, label=label, example=example)
+    return TrainingPage(
+        record.id, vector, opening, document.language, record, outlinks, document.kind, label=label, example=example
+    )
+
+
+@dataclass
+class PageLinks:
+    """The links of one fetch, and its page if that is to be judged."""
+
+    referrer: Referrer
+    links: Sequence[AnalysedLink]
+    only_new: bool = False  # The page is no fresh witness, so links already known gain nothing from it.
+    page: TrainingPage | None = None
+
+
+def links_of_page(record: UrlRecord, analysed: AnalysedPage, sequence: int, zone: int = 0) -> PageLinks:
+    outlinks = np.array([link.id for link in analysed.links], "<i8")
+    page = training_page(record, with_context(analysed.document, record), analysed.vector, outlinks)
+    referrer = Referrer(record, 0.0, sequence, len(analysed.links), zone)
+    return PageLinks(referrer, analysed.links, record.purpose == FetchPurpose.REVISIT, page)
 
 
 def _opening(document: Document) -> str:
@@ -27,69 +60,102 @@ def _opening(document: Document) -> str:
 
 
 class Learner:
-    def __init__(self, knowledge: Knowledge, ranker: Ranker, max_barren: int = 0) -> None:
-        self.knowledge, self.ranker = knowledge, ranker
-        self.memory = knowledge.memory
-        self.judge = Judge(knowledge.weights, knowledge.model, knowledge.embedder)
-        self._takes_anything = knowledge.analyst.topic.takes_anything
+    def __init__(self, context: RankerContext, ranker: Ranker, max_barren: int = 0) -> None:
+        self.context, self.ranker = context, ranker
+        self.memory = context.memory
+        self.judge = Judge(context.weights, context.model, context.embedder)
+        self._takes_anything = context.extractor.topic.takes_anything
         self._max_barren = max_barren if ranker.parks_barren_paths else 0
         self._learned_at = 0
         self._surprised = False
         self._examples = 0
 
+    def judge_and_score(
+        self,
+        fetches: Sequence[PageLinks],
+        waiting: Mapping[int, UrlRecord],
+        done: Container[int],
+        direct: Sequence[UrlRecord] = (),
+    ) -> list[tuple[UrlRecord, float]]:
+        """Judge the pages, add their links to what is known of each URL, and give those URLs with their priorities.
+
+        `direct` holds URLs that no link led to, such as redirect targets. A page that comes again teaches nothing more.
+        """
+        pages = [found.page for found in fetches if found.page]
+        self.observe([page for page in pages if self.memory.pages.get(page.id) is not page])
+        changed: dict[int, UrlRecord] = {}
+        for found in fetches:
+            referrer = found.referrer._replace(score=found.page.score) if found.page else found.referrer
+            for position, link in enumerate(found.links):
+                earlier = changed.get(link.id) or waiting.get(link.id)
+                if link.id not in done and not (earlier and found.only_new):
+                    changed[link.id] = evidence.with_link(earlier, link, position, referrer)
+        for record in direct:
+            if record.id not in done:
+                earlier = changed.get(record.id) or waiting.get(record.id)
+                changed[record.id] = evidence.merged(earlier, record) if earlier else record
+        records = list(changed.values())
+        return list(zip(records, self.priorities(records), strict=True))
+
     def add_examples(self, documents: Sequence[Document], on_topic: bool) -> None:
-        for document in documents[:: len(documents) // _MAX_EXAMPLES + 1]:
+        for document in evenly_spaced(documents, _MAX_EXAMPLES):
             self._examples += 1
-            visit = self._unfetched(-self._examples, document)
-            visit.label, visit.example, visit.score = on_topic, True, float(on_topic)
-            self.memory.add(visit)
+            page = self._unfetched(-self._examples, document)
+            page.label, page.example, page.score = on_topic, True, float(on_topic)
+            self.memory.add(page)
 
     def score_document(self, document: Document) -> float:
         """Judge a text without learning from it."""
         return self.scores([self._unfetched(0, document)])[0]
 
-    def _unfetched(self, identity: int, document: Document) -> Visit:
-        bag = self.knowledge.analyst.bag(document._replace(url=""))
-        return Visit(identity, bag, _opening(document), document.language)
+    def _unfetched(self, identity: int, document: Document) -> TrainingPage:
+        vector = self.context.extractor.vector(document._replace(url=""))
+        return TrainingPage(identity, vector, _opening(document), document.language)
 
-    def observe(self, visits: Sequence[Visit]) -> None:
+    def observe(self, pages: Sequence[TrainingPage]) -> None:
         """Judge new pages and remember them."""
-        if not visits:
+        if not pages:
             return
-        for visit, score in zip(visits, self.scores(visits), strict=True):
-            visit.score = score
-            self._surprised |= visit.example or (score >= ON_TOPIC and self.memory.seen < 50)
-        self.ranker.observe(visits)
-        for visit in visits:
-            self.memory.add(visit)
-        self.memory.graph.extend(visits)
+        for page in pages:
+            if (earlier := self.memory.pages.get(page.id)) and earlier.label is not None:
+                page.label, page.example = earlier.label, earlier.example
+        for page, score in zip(pages, self.scores(pages), strict=True):
+            page.score = score
+            self._surprised |= page.example or (score >= ON_TOPIC and self.memory.seen < 50)
+        self.ranker.observe(pages)
+        for page in pages:
+            self.memory.add(page)
+        self.memory.graph.extend(pages)
 
-    def scores(self, visits: Sequence[Visit]) -> list[float]:
-        scores = [1.0] * len(visits) if self._takes_anything else self.judge.scores(visits).tolist()
-        return [s if visit.label is None else float(visit.label) for visit, s in zip(visits, scores, strict=True)]
+    def scores(self, pages: Sequence[TrainingPage]) -> list[float]:
+        scores = [1.0] * len(pages) if self._takes_anything else self.judge.scores(pages).tolist()
+        return [s if page.label is None else float(page.label) for page, s in zip(pages, scores, strict=True)]
 
     def apply_labels(self, labels: Mapping[int, bool]) -> None:
         for identity, label in labels.items():
-            if (visit := self.memory.visits.get(identity)) and visit.label != label:
-                visit.label, visit.score, self._surprised = label, float(label), True
+            if (page := self.memory.pages.get(identity)) and page.label != label:
+                page.label, page.score, self._surprised = label, float(label), True
 
-    def priorities(self, leads: Sequence[Lead]) -> list[float]:
-        """Each lead's tier plus its score."""
-        if not leads:
+    def priorities(self, records: Sequence[UrlRecord]) -> list[float]:
+        """Each URL's tier plus its score."""
+        if not records:
             return []
-        scores = self.ranker.score(leads).clip(1e-12, 1 - 1e-12)
+        scores = self.ranker.score(records).clip(1e-12, 1 - 1e-12)
         if self._max_barren:
-            scores *= np.array([PARKED if self._barren(lead) else 1 for lead in leads])
+            scores *= np.array([PARKED if self._barren(record) else 1 for record in records])
         if self.ranker.focused:  # A sitemap is no page, so its worth is set when it is found.
             scores = np.array(
-                [lead.relevance if lead.errand == Errand.SITEMAP else s for lead, s in zip(leads, scores, strict=True)]
+                [
+                    record.relevance if record.purpose == FetchPurpose.SITEMAP else s
+                    for record, s in zip(records, scores, strict=True)
+                ]
             )
-        return [lead.tier + score for lead, score in zip(leads, scores.tolist(), strict=True)]
+        return [record.tier + score for record, score in zip(records, scores.tolist(), strict=True)]
 
-    def _barren(self, lead: Lead) -> bool:
-        if lead.barren <= self._max_barren:
+    def _barren(self, record: UrlRecord) -> bool:
+        if record.barren <= self._max_barren:
             return False
-        parent = self.memory.visits.get(lead.parent)  # Its verdict may have changed since the link was seen.
+        parent = self.memory.pages.get(record.parent)  # Its verdict may have changed since the link was seen.
         return parent is None or parent.score < ON_TOPIC
 
     @property
@@ -107,7 +173,7 @@ class Learner:
         self._learned_at, self._surprised = self.memory.seen, False
         self.memory.trim()
         if not self._takes_anything:
-            yield from self.judge.fit(list(self.memory.visits.values()))
+            yield from self.judge.fit(list(self.memory.pages.values()))
         self.memory.rebuild_graph()
         yield
         yield from self.ranker.learn()

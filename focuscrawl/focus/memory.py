@@ -7,8 +7,8 @@ from itertools import repeat
 import numpy as np
 from scipy import sparse
 
-from focuscrawl.focus.text import TERM_SPACE
-from focuscrawl.records import Bag, Floats, Ints, Lead
+from focuscrawl.core.records import Floats, Ints, TermVector, UrlRecord
+from focuscrawl.focus.text.language import TERM_SPACE
 
 WINDOW = 1000
 MAX_OUTLINKS = 600
@@ -16,14 +16,14 @@ OPENING_CHARS = 400
 
 
 @dataclass(eq=False, slots=True)
-class Visit:
-    """A page to learn from. `lead` is None for an example that was never fetched."""
+class TrainingPage:
+    """A page to learn from. `record` is None for an example that was never fetched."""
 
     id: int
-    bag: Bag
+    vector: TermVector
     opening: str = ""
     language: str = ""
-    lead: Lead | None = None
+    record: UrlRecord | None = None
     outlinks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     kind: str = "html"
     score: float = 0.0
@@ -34,42 +34,42 @@ class Visit:
     embedding: Floats | None = None
 
 
-class Memory:
+class PageMemory:
     def __init__(self) -> None:
-        self.visits: dict[int, Visit] = {}
+        self.pages: dict[int, TrainingPage] = {}
         self.seen = 0
-        self.graph = Graph(self.visits)
+        self.graph = LinkGraph(self.pages)
 
-    def add(self, visit: Visit) -> None:
-        visit.outlinks = visit.outlinks[:MAX_OUTLINKS]
-        self.visits[visit.id] = visit
-        self.seen += visit.lead is not None
+    def add(self, page: TrainingPage) -> None:
+        page.outlinks = page.outlinks[:MAX_OUTLINKS]
+        self.pages[page.id] = page
+        self.seen += page.record is not None
 
-    def fetched(self) -> list[Visit]:
-        return [visit for visit in self.visits.values() if visit.lead is not None]
+    def fetched(self) -> list[TrainingPage]:
+        return [page for page in self.pages.values() if page.record is not None]
 
     def trim(self) -> None:
         """Forget the oldest pages of the larger class, so that a dry spell never erases the topic."""
-        if len(self.visits) <= WINDOW:
+        if len(self.pages) <= WINDOW:
             return
         classes: tuple[list[int], list[int]] = ([], [])
-        for visit in reversed(self.visits.values()):
-            if visit.label is None:
-                classes[visit.score >= 0.5].append(visit.id)
-        while len(self.visits) > WINDOW and max(map(len, classes)) > WINDOW / 4:
-            del self.visits[max(classes, key=len).pop()]
+        for page in reversed(self.pages.values()):
+            if page.label is None:
+                classes[page.score >= 0.5].append(page.id)
+        while len(self.pages) > WINDOW and max(map(len, classes)) > WINDOW / 4:
+            del self.pages[max(classes, key=len).pop()]
 
     def rebuild_graph(self) -> None:
-        self.graph = Graph(self.visits)
+        self.graph = LinkGraph(self.pages)
         self.graph.extend(self.fetched())
 
 
-class Graph:
+class LinkGraph:
     """For each remembered page, the verdicts on the pages that it links to, as running totals in link order."""
 
-    def __init__(self, visits: dict[int, Visit]) -> None:
-        self._visits = visits
-        self._score_of = {identity: visit.score for identity, visit in visits.items()}
+    def __init__(self, pages: dict[int, TrainingPage]) -> None:
+        self._pages = pages
+        self._score_of = {identity: page.score for identity, page in pages.items()}
         self._row_of: dict[int, int] = {}
         self.scores: Floats = np.zeros(0)
         self.support: Floats = np.zeros(0)
@@ -77,17 +77,17 @@ class Graph:
         self._fetched: Floats = np.zeros(1)
         self._found: Floats = np.zeros(1)
 
-    def extend(self, visits: Sequence[Visit]) -> None:
-        if not visits:
+    def extend(self, pages: Sequence[TrainingPage]) -> None:
+        if not pages:
             return
-        for row, visit in enumerate(visits, len(self.scores)):
-            self._row_of[visit.id] = row
-            self._score_of[visit.id] = visit.score
-        targets = np.concatenate([visit.outlinks for visit in visits]).tolist()
+        for row, page in enumerate(pages, len(self.scores)):
+            self._row_of[page.id] = row
+            self._score_of[page.id] = page.score
+        targets = np.concatenate([page.outlinks for page in pages]).tolist()
         scores = np.fromiter(map(self._score_of.get, targets, repeat(-1.0)), float, len(targets))
-        self.scores = np.append(self.scores, [visit.score for visit in visits])
-        self.support = np.append(self.support, [visit.support for visit in visits])
-        self.offsets = np.append(self.offsets, self.offsets[-1] + np.cumsum([len(v.outlinks) for v in visits]))
+        self.scores = np.append(self.scores, [page.score for page in pages])
+        self.support = np.append(self.support, [page.support for page in pages])
+        self.offsets = np.append(self.offsets, self.offsets[-1] + np.cumsum([len(v.outlinks) for v in pages]))
         self._fetched = np.append(self._fetched, self._fetched[-1] + np.cumsum(scores >= 0))
         self._found = np.append(self._found, self._found[-1] + np.cumsum(scores.clip(0)))
 
@@ -103,18 +103,18 @@ class Graph:
         return self._fetched[high] - self._fetched[low], self._found[high] - self._found[low]
 
 
-def term_matrix(bags: Sequence[Bag]) -> tuple[sparse.csr_array, Ints]:
-    """One row a bag, one column for each term that occurs, and the columns' term ids."""
-    ids = np.concatenate([np.zeros(0, np.int32), *(bag.ids for bag in bags)])
+def term_matrix(vectors: Sequence[TermVector]) -> tuple[sparse.csr_array, Ints]:
+    """One row a vector, one column for each term that occurs, and the columns' term ids."""
+    ids = np.concatenate([np.zeros(0, np.int32), *(vector.ids for vector in vectors)])
     present = np.zeros(TERM_SPACE, bool)
     present[ids] = True
     terms = np.flatnonzero(present).astype(np.int32)
     column_of = np.empty(TERM_SPACE, np.int32)
     column_of[terms] = np.arange(len(terms))
     columns = column_of[ids]
-    weights = np.concatenate([np.zeros(0, np.float32), *(bag.weights for bag in bags)])
-    offsets = np.cumsum([0, *(len(bag.ids) for bag in bags)])
-    return sparse.csr_array((weights, columns, offsets), shape=(len(bags), len(terms))), terms
+    weights = np.concatenate([np.zeros(0, np.float32), *(vector.weights for vector in vectors)])
+    offsets = np.cumsum([0, *(len(vector.ids) for vector in vectors)])
+    return sparse.csr_array((weights, columns, offsets), shape=(len(vectors), len(terms))), terms
 
 
 def by_term_id(terms: Ints, values: Floats) -> Floats:
@@ -124,11 +124,11 @@ def by_term_id(terms: Ints, values: Floats) -> Floats:
     return table
 
 
-def adjacency(visits: Sequence[Visit]) -> sparse.csr_array:
+def adjacency(pages: Sequence[TrainingPage]) -> sparse.csr_array:
     """Entry (i, j) is 1 if visit i links to visit j."""
-    row_of = {visit.id: row for row, visit in enumerate(visits)}
-    targets = np.concatenate([np.zeros(0, np.int64), *(visit.outlinks for visit in visits)]).tolist()
+    row_of = {page.id: row for row, page in enumerate(pages)}
+    targets = np.concatenate([np.zeros(0, np.int64), *(page.outlinks for page in pages)]).tolist()
     columns = np.fromiter(map(row_of.get, targets, repeat(-1)), np.int64, len(targets))
-    rows = np.repeat(np.arange(len(visits)), [len(visit.outlinks) for visit in visits])
+    rows = np.repeat(np.arange(len(pages)), [len(page.outlinks) for page in pages])
     kept = columns >= 0
-    return sparse.csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(len(visits), len(visits)))
+    return sparse.csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(len(pages), len(pages)))

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from focuscrawl.core.records import Floats, TermVector
 from focuscrawl.focus.memory import by_term_id
-from focuscrawl.focus.text import term_id
-from focuscrawl.records import Bag, Floats
+from focuscrawl.focus.text.language import term_id
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,5 @@ class Model:
         ids = np.array([term_id(term) for term in self.page_terms], np.int64)
         return by_term_id(ids, np.array(list(self.page_terms.values())))
 
-    def log_odds(self, bag: Bag) -> float:
-        return float(self.term_table[bag.ids] @ bag.weights) + self.page_bias
+    def log_odds(self, vector: TermVector) -> float:
+        return float(self.term_table[vector.ids] @ vector.weights) + self.page_bias

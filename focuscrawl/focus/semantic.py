@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from focuscrawl.errors import FocusError, missing_extra
-from focuscrawl.focus.memory import Visit
-from focuscrawl.records import Floats, Lead
+from focuscrawl.core.errors import FocusError, missing_extra
+from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.focus.memory import TrainingPage
 
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 64
@@ -72,14 +72,14 @@ class Embedder:
         self._encoder = encoder
         self._topic = _unit(encoder.encode(phrases).mean(axis=0, keepdims=True))[0]
 
-    def pages(self, visits: Sequence[Visit]) -> Floats:
-        new = [visit for visit in visits if visit.embedding is None]
-        for visit, embedding in zip(new, self._encoder.encode([visit.opening for visit in new]), strict=True):
-            visit.embedding = embedding
-        return np.array([visit.embedding for visit in visits])
+    def pages(self, pages: Sequence[TrainingPage]) -> Floats:
+        new = [page for page in pages if page.embedding is None]
+        for page, embedding in zip(new, self._encoder.encode([page.opening for page in new]), strict=True):
+            page.embedding = embedding
+        return np.array([page.embedding for page in pages])
 
-    def links(self, leads: Sequence[Lead]) -> Floats:
-        return self._encoder.encode([lead.anchor[:80] or lead.url_terms for lead in leads])
+    def links(self, records: Sequence[UrlRecord]) -> Floats:
+        return self._encoder.encode([record.anchor[:80] or record.url_terms for record in records])
 
     def topic_closeness(self, embeddings: Floats) -> Floats:
         return embeddings @ self._topic

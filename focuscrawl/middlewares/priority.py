@@ -1,28 +1,58 @@
-"""The priority middleware: each page that the spider has read goes here to be judged and have its links scored."""
+"""The priority middleware: it has each page judged and its links scored."""
 
-from collections.abc import AsyncIterator
-from typing import Any, Self
+from collections.abc import AsyncIterator, Awaitable
+from typing import Any, Protocol, Self
+from weakref import WeakKeyDictionary
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from focuscrawl.records import Result
-from focuscrawl.spiders.base import FocusSpider
+from focuscrawl.config.options import read_options
+from focuscrawl.core.records import PageScores
+from focuscrawl.runtime.session import Session
+from focuscrawl.runtime.spider_requests import PRIORITY_RANGE
+from focuscrawl.web.urls import normalise
+
+
+class Scorer(Protocol):
+    def judge_and_score(self, response: Response) -> PageScores | Awaitable[PageScores]:
+        """Either way, the work is done by focus.learner.Learner.judge_and_score."""
 
 
 class PriorityMiddleware:
-    """The scoring itself (crawl.intake, focus.ranker) runs in a helper process, in batches, off the reactor."""
+    """Puts a page's score in `response.meta["focus_score"]`, and adds each link's score to its request's priority.
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+    For our spiders the arithmetic runs in a helper process, which also queues the scored links. For any other spider
+    it runs here, on the topic in FOCUSCRAWL_TOPIC.
+    """
+
+    def __init__(self, scorer: Scorer | None) -> None:
+        self._scorer = scorer
+        self._scores: WeakKeyDictionary[Response, PageScores | Awaitable[PageScores]] = WeakKeyDictionary()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        if isinstance(session := getattr(crawler.spider, "session", None), Session):
+            return cls(session)
+        if topic := crawler.settings.get("FOCUSCRAWL_TOPIC"):
+            from focuscrawl.runtime.local_scorer import LocalScorer
+
+            return cls(LocalScorer(topic, read_options(crawler.settings)))
+        return cls(None)
+
+    def process_spider_input(self, response: Response) -> None:
+        """Begun here, the scoring finishes whatever a callback or another middleware does."""
+        if self._scorer and "stored" not in response.flags:
+            self._scores[response] = scores = self._scorer.judge_and_score(response)
+            if isinstance(scores, PageScores):
+                response.meta["focus_score"] = scores.page
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        scores = self._scores.pop(response, PageScores())
+        if not isinstance(scores, PageScores):
+            scores = await scores
         async for output in result:
-            if isinstance(output, Result) and isinstance(self._crawler.spider, FocusSpider):
-                self._crawler.spider.session.commit(output)
-            else:
-                yield output
+            if isinstance(output, Request) and (score := scores.links.get(normalise(output.url) or "")):
+                output = output.replace(priority=output.priority + round(PRIORITY_RANGE * score))
+            yield output

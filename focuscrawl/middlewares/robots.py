@@ -11,9 +11,10 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.http.request import NO_CALLBACK
 
-from focuscrawl.middlewares.trip import TRIP, Stopped, Trip, cause_of, reply_of
-from focuscrawl.records import Outcome, Reply
-from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL, Rules
+from focuscrawl.core.records import Outcome, Reply
+from focuscrawl.download.failures import cause_of
+from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped, reply_of
+from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL, RobotsRules
 from focuscrawl.web.urls import host_of, normalise, origin_of
 
 _MAX_HOPS = 5
@@ -21,7 +22,7 @@ _MAX_HOSTS = 20_000
 
 
 class _Entry(NamedTuple):
-    rules: Rules
+    rules: RobotsRules
     expires_at: float
 
 
@@ -34,26 +35,28 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
         self._fetching: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def process_request(self, request: Request, spider: Spider | None = None) -> None:
-        trip: Trip | None = request.meta.get(TRIP)
-        if trip is None:
+        state: RequestState | None = request.meta.get(REQUEST_STATE)
+        if state is None:
             return await super().process_request(request)
         if request.meta.get("dont_obey_robotstxt"):
             return None
-        lead = trip.lease.lead
-        origins, origin = self._origins_of(lead.host), origin_of(lead.url)
+        record, state.known_to_forbid = state.lease.record, self.known_to_forbid
+        origins, origin = self._origins_of(record.host), origin_of(record.url)
         just_fetched = not _current(origins.get(origin))
         if just_fetched:
             lock = self._fetching.setdefault(origin, asyncio.Lock())
             async with lock:
                 if not _current(origins.get(origin)):
-                    origins[origin] = _Entry(await self._fetch(origin, trip), time.monotonic() + ROBOTS_LIFETIME)
-                    trip.sitemaps = origins[origin].rules.sitemaps
-        trip.crawl_delay = max(entry.rules.delay for entry in origins.values())
-        if just_fetched and (self._delay or trip.crawl_delay):
-            raise Stopped(Outcome.POSTPONED)  # The frontier waits out the gap, and no download slot is held for it.
-        if not origins[origin].rules.allows(lead.url):
+                    origins[origin] = _Entry(await self._fetch(origin, state), time.monotonic() + ROBOTS_LIFETIME)
+                    state.sitemaps = origins[origin].rules.sitemaps
+        state.crawl_delay = max(entry.rules.delay for entry in origins.values())
+        if just_fetched and (self._delay or state.crawl_delay):
+            raise RequestStopped(
+                Outcome.POSTPONED
+            )  # The frontier waits out the gap, and no download slot is held for it.
+        if not origins[origin].rules.allows(record.url):
             self._stats.inc_value("robotstxt/forbidden")
-            raise Stopped(Outcome.REFUSED, ROBOTS_REFUSAL)
+            raise RequestStopped(Outcome.REFUSED, ROBOTS_REFUSAL)
         return None
 
     def known_to_forbid(self, url: str) -> bool:
@@ -67,38 +70,41 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             self._hosts.popitem(last=False)
         return origins
 
-    async def _fetch(self, origin: str, trip: Trip) -> Rules:
+    async def _fetch(self, origin: str, state: RequestState) -> RobotsRules:
         url: str | None = f"{origin}/robots.txt"
-        lease = trip.lease
+        lease = state.lease
         for hop in range(_MAX_HOPS + 1):
             assert url
-            errand = Trip(lease, robots=True)
-            reply = await self._download(url, errand, first=not hop)
+            fetch = RequestState(lease, robots=True)
+            reply = await self._download(url, fetch, first=not hop)
             if not hop:
-                trip.zone = errand.zone
-                lease = lease._replace(lead=lease.lead._replace(reach=errand.zone))
+                state.zone = fetch.zone
+                lease = lease._replace(record=lease.record._replace(reach=fetch.zone))
             self._stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
             if reply.status == 429 or reply.status >= 500:
-                raise Stopped(Outcome.HOST_CLOSED, f"robots.txt gave HTTP {reply.status}", reply._replace(body=b""))
+                raise RequestStopped(
+                    Outcome.HOST_CLOSED, f"robots.txt gave HTTP {reply.status}", reply._replace(body=b"")
+                )
             if 200 <= reply.status < 300:
-                return Rules(url, reply.body, self._agent)
+                return RobotsRules(url, reply.body, self._agent)
             url = normalise(reply.header("location"), url) if reply.status < 400 and reply.header("location") else None
             if url is None:
                 break
-        return Rules(origin + "/", b"", self._agent)
+        return RobotsRules(origin + "/", b"", self._agent)
 
-    async def _download(self, url: str, errand: Trip, first: bool) -> Reply:
-        meta = {TRIP: errand, "dont_obey_robotstxt": True}
+    async def _download(self, url: str, fetch: RequestState, first: bool) -> Reply:
+        meta = {REQUEST_STATE: fetch, "dont_obey_robotstxt": True}
         self._stats.inc_value("robotstxt/request_count")
         try:
             request = Request(url, NO_CALLBACK, headers={"Accept": "text/plain,*/*"}, meta=meta)
             return reply_of(await self.crawler.engine.download_async(request))
-        except Stopped as stop:
+        except RequestStopped as stop:
             if first:
                 raise
-            raise Stopped(Outcome.HOST_CLOSED, f"robots.txt redirects to a {stop.detail}") from stop
+            raise RequestStopped(Outcome.HOST_CLOSED, f"robots.txt redirects to a {stop.detail}") from stop
         except Exception as error:
-            raise Stopped(Outcome.HOST_CLOSED, cause_of(error)) from error
+            cause = cause_of(error)
+            raise RequestStopped(Outcome.HOST_CLOSED, cause.value, cause=cause) from error
 
 
 def _current(entry: _Entry | None) -> bool:

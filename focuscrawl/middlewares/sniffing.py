@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
-from focuscrawl.middlewares.trip import TRIP, Stopped, Trip, reply_of
-from focuscrawl.records import Outcome
+from focuscrawl.core.records import Outcome
+from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped, reply_of
 from focuscrawl.web.media import SNIFF_BYTES, kind_of_type, sniff
 from focuscrawl.web.robots import MAX_ROBOTS_BYTES
 
@@ -27,62 +27,67 @@ class SniffingMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if (trip := request.meta.get(TRIP)) and not trip.render:
+        if (state := request.meta.get(REQUEST_STATE)) and not state.render:
             request.meta["download_maxsize"] = 0  # The limit depends on what the file turns out to be.
 
     def process_response(self, request: Request, response: Response) -> Response:
-        trip: Trip | None = request.meta.get(TRIP)
-        if trip is None or trip.render:
+        state: RequestState | None = request.meta.get(REQUEST_STATE)
+        if state is None or state.render:
             return response
-        request.meta["download_maxsize"] = self._limit(trip)  # For decompression, which comes next.
-        if trip.robots:
+        request.meta["download_maxsize"] = self._limit(state)  # For decompression, which comes next.
+        if state.robots:
             return response
         if response.status not in (200, 203):
             headers = response.headers.copy()
             headers.pop("Content-Encoding", None)
             return response.replace(body=b"", headers=headers)
-        if not trip.kind and response.body:
-            trip.headers, trip.head = response.headers, response.body[:SNIFF_BYTES]
-            self._identify(trip)
-        if trip.cut:
-            trip.cut.reply = reply_of(response)._replace(body=b"")
-            raise trip.cut
+        if not state.kind and response.body:
+            state.headers, state.head = response.headers, response.body[:SNIFF_BYTES]
+            self._identify(state)
+        if state.cut:
+            state.cut.reply = reply_of(response)._replace(body=b"")
+            raise state.cut
         return response
 
     def _on_headers(self, headers: Headers, body_length: object, request: Request) -> None:
-        if trip := request.meta.get(TRIP):
-            trip.headers, trip.seconds = headers, time.monotonic() - trip.sent_at
-            trip.expected = body_length if isinstance(body_length, int) else 0
+        if state := request.meta.get(REQUEST_STATE):
+            state.headers, state.seconds = headers, time.monotonic() - state.sent_at
+            state.expected = body_length if isinstance(body_length, int) else 0
 
     def _on_bytes(self, data: bytes, request: Request) -> None:
-        trip: Trip | None = request.meta.get(TRIP)
-        if trip is None or trip.render:
+        state: RequestState | None = request.meta.get(REQUEST_STATE)
+        if state is None or state.render:
             return
-        trip.received += len(data)
-        if trip.robots:
-            if trip.received > MAX_ROBOTS_BYTES:
-                raise StopDownload(fail=False)
+        state.received += len(data)
+        if state.robots:
+            if state.received > MAX_ROBOTS_BYTES:
+                raise _stop(request)
             return
-        if not trip.kind:
-            trip.head += data[:SNIFF_BYTES]
-            if len(trip.head) < SNIFF_BYTES:
+        if not state.kind:
+            state.head += data[:SNIFF_BYTES]
+            if len(state.head) < SNIFF_BYTES:
                 return
-            self._identify(trip)
-        if not trip.cut and max(trip.received, trip.expected) > self._limit(trip):
-            trip.cut = Stopped(Outcome.TOO_LARGE, f"over {self._limit(trip):,} bytes")
-        if trip.cut and trip.received != trip.expected:  # A download that is complete keeps its connection.
-            raise StopDownload(fail=False)
+            self._identify(state)
+        if not state.cut and max(state.received, state.expected) > self._limit(state):
+            state.cut = RequestStopped(Outcome.TOO_LARGE, f"over {self._limit(state):,} bytes")
+        if state.cut and state.received != state.expected:  # A download that is complete keeps its connection.
+            raise _stop(request)
 
-    def _identify(self, trip: Trip) -> None:
-        assert trip.headers is not None
-        content_type = (trip.headers.get("Content-Type") or b"").decode("latin-1")
-        head = _decompressed(trip.head, (trip.headers.get("Content-Encoding") or b"").lower())
-        trip.kind = sniff(head, content_type)[0] if head else kind_of_type(content_type) or "html"
-        if trip.kinds is not None and trip.kind not in trip.kinds:
-            trip.cut = Stopped(Outcome.UNWANTED, trip.kind)
+    def _identify(self, state: RequestState) -> None:
+        assert state.headers is not None
+        content_type = (state.headers.get("Content-Type") or b"").decode("latin-1")
+        head = _decompressed(state.head, (state.headers.get("Content-Encoding") or b"").lower())
+        state.kind = sniff(head, content_type)[0] if head else kind_of_type(content_type) or "html"
+        if state.kinds is not None and state.kind not in state.kinds:
+            state.cut = RequestStopped(Outcome.UNWANTED, state.kind)
 
-    def _limit(self, trip: Trip) -> int:
-        return self._page_limit if trip.kind in ("", "html") else self._file_limit
+    def _limit(self, state: RequestState) -> int:
+        return self._page_limit if state.kind in ("", "html") else self._file_limit
+
+
+def _stop(request: Request) -> StopDownload:
+    request.meta["dont_cache"] = True  # A later run may want the whole body.
+    return StopDownload(fail=False)
 
 
 def _decompressed(head: bytes, encoding: bytes) -> bytes:

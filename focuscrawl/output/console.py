@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from focuscrawl.crawl.reports import Progress, Summary
-from focuscrawl.output.cells import counted, one_line
-from focuscrawl.records import Outcome
+from focuscrawl.core.cells import counted, one_line
+from focuscrawl.core.records import Outcome
+from focuscrawl.crawl.messages import Progress, Summary
 from focuscrawl.web.urls import hide_passwords
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _ENDINGS = {
     "waiting": "only closed or slow hosts are left",
     "capped": "every host with links left has reached FOCUS_MAX_PER_HOST",
     "dry": "it ran dry",
+    "items": "it has the pages that were asked for",
     "shutdown": "it was interrupted",
 }
 _ORDINARY = (Outcome.PAGE, Outcome.UNCHANGED)
@@ -97,7 +98,7 @@ def _panel(topic: str, progress: Progress) -> Any:
 
 
 def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -> list[str]:
-    ending = _ENDINGS.get(summary.ending, summary.ending)
+    ending = _ENDINGS.get(summary.ending, f"Scrapy closed the spider ({summary.ending})")
     if summary.changes is None:
         harvest = summary.found / summary.sent if summary.sent else 0
         lines = [f"Fetched {summary.sent:,}, {summary.found:,} on topic, harvest rate {harvest:.0%}."]

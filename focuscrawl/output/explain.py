@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from focuscrawl.crawl.arguments import Options
-from focuscrawl.crawl.reader import with_context
-from focuscrawl.crawl.recall import stored_choices
+from focuscrawl.collection.items import timestamp
+from focuscrawl.config.options import Options
+from focuscrawl.core.cells import counted
+from focuscrawl.core.errors import FocusError, Unreadable
+from focuscrawl.core.records import Document, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
-from focuscrawl.errors import FocusError, Unreadable
 from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.output.cells import counted
-from focuscrawl.output.insight import Insight, Terms
-from focuscrawl.output.items import timestamp
-from focuscrawl.records import Document, Lead, Zone
+from focuscrawl.focus.text.features import with_context
+from focuscrawl.learning.restoring import stored_choices
+from focuscrawl.learning.term_weights import Terms, TermWeights
 from focuscrawl.store import Store
-from focuscrawl.store.leads import Record
 from focuscrawl.store.pages import StoredPage
-from focuscrawl.topic import Topic
+from focuscrawl.store.urls import StoredUrl
+from focuscrawl.topics.topic import Topic
 from focuscrawl.web.reading import read_local
 from focuscrawl.web.urls import host_of, url_id
 
@@ -31,81 +31,81 @@ class Explainer:
         self._topic, self._store, self._options = topic, store, options
 
     @cached_property
-    def _insight(self) -> Insight:
-        return Insight(self._topic, self._store, self._options)
+    def _term_weights(self) -> TermWeights:
+        return TermWeights(self._topic, self._store, self._options)
 
     def file(self, path: Path) -> Iterator[Line]:
         try:
             document = read_local(path)._replace(url="")
         except Unreadable as error:
             raise FocusError(f"cannot read {path}: {error}") from error
-        score = self._insight.learner.score_document(document)
+        score = self._term_weights.learner.score_document(document)
         yield "File", f"{path} ({document.media_type}, language {document.language or 'unknown'})"
         yield "Verdict", f"would be {'on' if score >= ON_TOPIC else 'off'} topic, score {score:.2f}"
         yield from self._reasons(document)
 
     def url(self, url: str) -> Iterator[Line]:
         assert self._store
-        store, record = self._store, self._store.leads.get(url_id(url))
+        store, stored = self._store, self._store.urls.get(url_id(url))
         yield "URL", url
-        if record is None:
+        if stored is None:
             gate = build_gate(store, stored_choices(store), self._options)
-            reason = gate.refusal(Lead(0, url, host_of(url), depth=1, reach=Zone.ANY))
+            reason = gate.refusal(UrlRecord(0, url, host_of(url), depth=1, reach=Zone.ANY))
             yield (
                 "Not fetched",
                 "never seen: no fetched page links to it" + (f" (and it is refused: {reason})" if reason else ""),
             )
             return
-        lead, fetches = record.lead, store.history.fetches_of(record.lead.id)
+        record, fetches = stored.record, store.history.fetches_of(stored.record.id)
         for fetch in fetches[-5:]:
             yield "Fetched", f"{timestamp(fetch.at)}: {fetch.outcome}" + (f" ({fetch.detail})" if fetch.detail else "")
-        yield from self._standing(record, bool(fetches))
-        yield from self._path(lead)
-        if lead.inlinks:
-            score = fetches[0].link_score if fetches else record.priority - lead.tier
-            mean = lead.relevance / lead.inlinks
+        yield from self._standing(stored, bool(fetches))
+        yield from self._path(record)
+        if record.inlinks:
+            score = fetches[0].link_score if fetches else stored.priority - record.tier
+            mean = record.relevance / record.inlinks
             yield (
                 "Link score",
-                f"{score:.2f}, from {counted(lead.inlinks, 'link')} on pages that scored {mean:.2f} on average",
+                f"{score:.2f}, from {counted(record.inlinks, 'link')} on pages that scored {mean:.2f} on average",
             )
-            yield from _term_lines(self._insight.link_terms(lead))
-        if page := store.pages.get(lead.id):
+            yield from _term_lines(self._term_weights.link_terms(record))
+        if page := store.pages.get(record.id):
             yield "Title", page.document.title
             yield "Verdict", _verdict(page)
-            yield from self._reasons(with_context(page.document, lead))
+            yield from self._reasons(with_context(page.document, record))
 
-    def _standing(self, record: Record, fetched: bool) -> Iterator[Line]:
+    def _standing(self, stored: StoredUrl, fetched: bool) -> Iterator[Line]:
         assert self._store
         heading = "Now" if fetched else "Not fetched"
-        if record.alias_of and (original := self._store.leads.final(record.lead.id)):
-            yield "Same page as", original.lead.url
-        if record.reason:
-            yield heading, f"refused: {record.reason}"
-        elif record.state == "queued":
-            rank, queued = self._store.leads.rank_of(record.priority), self._store.leads.queued()
-            trouble = self._store.history.trouble_of(record.lead.host)
+        if stored.alias_of and (original := self._store.urls.final(stored.record.id)):
+            yield "Same page as", original.record.url
+        if stored.reason:
+            yield heading, f"refused: {stored.reason}"
+        elif stored.state == "queued":
+            rank, queued = self._store.urls.rank_of(stored.priority), self._store.urls.queued()
+            trouble = self._store.history.trouble_of(stored.record.host)
             yield (
                 heading,
                 f"still queued at rank {rank:,} of {queued:,}" + (f"; its host failed: {trouble}" if trouble else ""),
             )
-        elif record.state == "leased":
+        elif stored.state == "leased":
             yield heading, "being fetched"
 
-    def _path(self, lead: Lead) -> Iterator[Line]:
+    def _path(self, record: UrlRecord) -> Iterator[Line]:
         assert self._store
-        path = [lead]
-        while path[-1].parent and len(path) < _MAX_PATH and (parent := self._store.leads.get(path[-1].parent)):
-            path.append(parent.lead)
+        path = [record]
+        while path[-1].parent and len(path) < _MAX_PATH and (parent := self._store.urls.get(path[-1].parent)):
+            path.append(parent.record)
         for number, step in enumerate(reversed(path)):
             how = f'-> "{step.anchor}" ' if step.anchor else "-> "
             yield "" if number else "Path", f"{how}{step.url}" if step.parent else f"{step.url} (seed)"
 
     def _reasons(self, document: Document) -> Iterator[Line]:
-        mentions = self._insight.learner.knowledge.analyst.bag(document).mentions
+        mentions = self._term_weights.learner.context.extractor.vector(document).mentions
         places = [name for name in ("title", "url", "opening", "body") if getattr(mentions, name) > 0.2]
         avoided = "; it also has words to avoid" if mentions.avoided > 0.1 else ""
         yield "  topic words", (f"in the {', '.join(places)}" if places else "few or none") + avoided
-        yield from _term_lines(self._insight.page_terms(document))
+        yield from _term_lines(self._term_weights.page_terms(document))
 
 
 def _verdict(page: StoredPage) -> str:

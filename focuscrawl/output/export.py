@@ -1,6 +1,5 @@
 """Write a stored crawl out, a batch at a time."""
 
-import csv
 import gzip
 import io
 import json
@@ -9,21 +8,24 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import partial
 from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
+
 from focuscrawl import __version__
-from focuscrawl.atomic import replacing
-from focuscrawl.errors import FocusError, missing_extra
-from focuscrawl.items import PageItem
-from focuscrawl.output.cells import csv_cell
-from focuscrawl.output.items import items_of, timestamp
-from focuscrawl.output.selection import Selection
+from focuscrawl.collection.items import items_of, timestamp
+from focuscrawl.collection.selection import Selection
+from focuscrawl.core.atomic import replacing
+from focuscrawl.core.errors import FocusError, missing_extra
+from focuscrawl.core.items import PageItem
+from focuscrawl.output.exporters import SafeCsvExporter
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
-from focuscrawl.topic import slug_of
+from focuscrawl.topics.topic import slug_of
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
 
@@ -73,25 +75,13 @@ def export(store: Store, selection: Selection, target: str, format_name: str) ->
     return count
 
 
-def _write_lines(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+def _write_with(exporter_class: type[BaseItemExporter], batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+    exporter = exporter_class(file, encoding="utf-8", fields_to_export=_FIELDS, indent=0)  # type: ignore[call-arg]
+    exporter.start_exporting()
     for items in batches:
-        file.write("".join(json.dumps(item, ensure_ascii=False) + "\n" for item in items).encode())
-
-
-def _write_json(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
-    file.write(b"[")
-    for number, item in enumerate(item for items in batches for item in items):
-        file.write((b",\n" if number else b"\n") + json.dumps(item, ensure_ascii=False).encode())
-    file.write(b"\n]\n")
-
-
-def _write_csv(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
-    text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
-    writer = csv.writer(text)
-    writer.writerow(_FIELDS)
-    for items in batches:
-        writer.writerows(map(csv_cell, (item | {"aliases": ",".join(item["aliases"])}).values()) for item in items)
-    text.detach()
+        for item in items:
+            exporter.export_item(item)
+    exporter.finish_exporting()
 
 
 def _write_parquet(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
@@ -121,7 +111,7 @@ def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
             values = {name: json.dumps(value, ensure_ascii=False) for name, value in item.items() if name != "text"}
             front = "".join(f"{name}: {value}\n" for name, value in values.items())
             front = re.sub("[<\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", front)
-            with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.lead.id:016x}.md") as file:
+            with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.record.id:016x}.md") as file:
                 file.write(f"---\n{front}---\n\n# {title}\n\n{text}\n".encode())
 
 
@@ -132,12 +122,12 @@ def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> 
     writer = WARCWriter(file, gzip=compressed)
     writer.write_record(writer.create_warcinfo_record("", {"software": f"focuscrawl/{__version__}"}))
     for page in (page for pages in batches for page in pages):
-        for fetched_at, reply in reversed(store.pages.responses(page.lead.id)):
+        for fetched_at, reply in reversed(store.pages.responses(page.record.id)):
             headers = [(name, value) for name, value in reply.headers if name.lower() not in _TRANSPORT_HEADERS]
             headers = [(name, " ".join(value.split())) for name, value in headers if name.isascii()]
             status = f"{reply.status} {HTTPStatus(reply.status).phrase}"
             record = writer.create_warc_record(
-                page.lead.url,
+                page.record.url,
                 "response",
                 payload=io.BytesIO(reply.body),
                 length=len(reply.body),
@@ -148,8 +138,8 @@ def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> 
 
 
 _WRITERS: dict[str, Callable[[Iterable[list[dict[str, Any]]], Any], None]] = {
-    "jsonl": _write_lines,
-    "json": _write_json,
-    "csv": _write_csv,
+    "jsonl": partial(_write_with, JsonLinesItemExporter),
+    "json": partial(_write_with, JsonItemExporter),
+    "csv": partial(_write_with, SafeCsvExporter),
     "parquet": _write_parquet,
 }

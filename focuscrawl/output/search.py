@@ -1,20 +1,21 @@
 """Ranked full-text search of a collection, with snippets."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
-from focuscrawl.errors import FocusError
-from focuscrawl.focus.text import Cache, Language
+from focuscrawl.core.errors import FocusError
+from focuscrawl.focus.text.language import Language
 from focuscrawl.store import Store
-from focuscrawl.store.pages import COLLECTED, StoredPage
+from focuscrawl.store.pages import StoredPage
 
 _INDEXED_CHARS = 200_000
 _SNIPPET_WORDS = 30
 _PIECE = re.compile(r"\S{1,24}")
 
-_language = Cache(lambda code: Language(code or "en"), limit=12).__getitem__
-_token = Cache(lambda term: f"t{crc32(term.encode())}").__getitem__
+_language = lru_cache(12)(lambda code: Language(code or "en"))
+_token = lru_cache(100_000)(lambda term: f"t{crc32(term.encode())}")
 
 
 class Match(NamedTuple):
@@ -34,18 +35,18 @@ def search(store: Store, words: str, limit: int) -> list[Match]:
     if not clauses:
         raise FocusError(f"{words!r} has no word that can be searched for")
     ids = store.search.find([sorted(map(_token, clause)) for clause in clauses[:50]], limit)
-    pages = {page.lead.id: page for page in store.pages.among(ids)}
+    pages = {page.record.id: page for page in store.pages.among(ids)}
     return [Match(pages[identity], _snippet(pages[identity], set().union(*clauses))) for identity in ids]
 
 
 def _update_index(store: Store) -> None:
-    for pages in store.pages.batches(f"{COLLECTED} AND indexed = 0"):
+    for pages in store.pages.unindexed():
         entries = []
-        for lead, document, *_ in pages:
+        for record, document, *_ in pages:
             terms = _language(document.language).terms
-            texts = (document.title or lead.anchor, document.text[:_INDEXED_CHARS])
+            texts = (document.title or record.anchor, document.text[:_INDEXED_CHARS])
             title, text = (" ".join(map(_token, terms(text))) for text in texts)
-            entries.append((lead.id, title, text))
+            entries.append((record.id, title, text))
         store.db.transact(lambda: store.search.add(entries))  # noqa: B023
 
 

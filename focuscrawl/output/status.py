@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from focuscrawl.crawl.refresh import freshness_and_age
-from focuscrawl.output.cells import counted, one_line
-from focuscrawl.output.items import timestamp
+from focuscrawl.collection.freshness import freshness_and_age
+from focuscrawl.collection.items import timestamp
+from focuscrawl.core.cells import counted, one_line
 from focuscrawl.store import Store
-from focuscrawl.store.pages import COLLECTED
 
 _ALIVE_SECONDS = 30
 _RECENT = 100
@@ -19,8 +18,8 @@ def status_of(store: Store) -> dict[str, Any]:
     if not store.db.shared:
         running = [run for run in running[:1] if run == runs[0] and store.db.is_claimed()]
     outcomes, (searching, last_seq) = store.history.outcomes(), store.history.discovery()
-    recent = store.pages.count(f"seq > ? AND {COLLECTED}", last_seq - _RECENT)
-    collected = store.pages.count(COLLECTED)
+    recent = store.pages.count_collected(last_seq - _RECENT)
+    collected = store.pages.count_collected()
     freshness, age = freshness_and_age(store, collected) or (None, None)
     last = runs[0] if runs else None
     return {
@@ -33,13 +32,13 @@ def status_of(store: Store) -> dict[str, Any]:
         "on_topic": collected,
         "harvest_rate": round(collected / max(1, searching), 4),
         "recent_harvest_rate": round(recent / max(1, min(searching, _RECENT)), 4),
-        "queued": store.leads.queued(),
+        "queued": store.urls.queued(),
         "hosts": store.history.hosts_fetched(),
-        "labels": store.pages.count("label IS NOT NULL AND example = 0"),
+        "labels": store.pages.count_labels(),
         "freshness": freshness and round(freshness, 4),
         "age_days": age and round(age, 3),
         "outcomes": outcomes,
-        "refusals": store.leads.parked(),
+        "refusals": store.urls.parked(),
         "last_run": last and {
             "spider": last.spider,
             "started_at": timestamp(last.started_at),

@@ -1,10 +1,9 @@
 """Find start pages for a topic through a search service."""
 
-from focuscrawl.errors import FocusError
-from focuscrawl.records import Zone
+from focuscrawl.core.errors import FocusError, Warn
+from focuscrawl.core.records import Zone
 from focuscrawl.seeding.search import Search
-from focuscrawl.topic import Topic
-from focuscrawl.userfiles import Warn
+from focuscrawl.topics.topic import Topic
 
 _RESULTS = 8  # Every seed is fetched before any link, so each costs budget.
 

@@ -15,9 +15,9 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode
 from urllib.request import HTTPRedirectHandler, Request, build_opener, getproxies, proxy_bypass
 
-from focuscrawl.errors import FocusError
-from focuscrawl.output.cells import one_line
-from focuscrawl.records import Reply, Zone
+from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import FocusError
+from focuscrawl.core.records import Reply, Zone
 from focuscrawl.web.addresses import zone_of
 from focuscrawl.web.urls import credentials_of, hide_passwords, host_of, normalise, origin_of
 

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from focuscrawl.errors import FocusError
-from focuscrawl.output.cells import one_line
-from focuscrawl.topic import TOPIC_FORMAT, slug_of
+from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import FocusError
+from focuscrawl.topics.topic import TOPIC_FORMAT, slug_of
 
 _ROOT = Path("seeds")
 
 
 @dataclass
-class Draft:
+class TopicDraft:
     words: list[str]
     language: str
     suggestions: list[str] = field(default_factory=list)  # Those that the user did not take.
@@ -34,7 +34,7 @@ def free_folder(name: str) -> Path:
     return _ROOT / slug
 
 
-def write_folder(folder: Path, draft: Draft) -> None:
+def write_folder(folder: Path, draft: TopicDraft) -> None:
     files = {
         "topic.toml": _topic_file(draft),
         "seeds.txt": _lines("# Start URLs, one a line. They need not be on topic.", *draft.seeds),
@@ -52,7 +52,7 @@ def write_folder(folder: Path, draft: Draft) -> None:
         raise FocusError(f"cannot write {folder}: {error.strerror}") from error
 
 
-def _topic_file(draft: Draft) -> str:
+def _topic_file(draft: TopicDraft) -> str:
     lines = ["# Words are stemmed, and a phrase matches adjacent words.", f"format = {TOPIC_FORMAT}"]
     if draft.suggestions:
         lines += ["", f"# Also suggested: {_array(draft.suggestions)}"]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from focuscrawl.focus.text import Language, words_of
-from focuscrawl.focus.wordnet import WordNet
-from focuscrawl.seeding.service import Hit
+from focuscrawl.focus.text.language import Language, words_of
+from focuscrawl.focus.text.wordnet import WordNet
+from focuscrawl.seeding.service import SearchHit
 
 _COMMON = 1.5e-4  # A word this frequent in the language at large sets no topic apart.
 _RARE = 5e-6
@@ -24,7 +24,7 @@ class Suggester:
         words = [word for phrase in self._phrases if " " in phrase for word in words_of(phrase)]
         return self._new([word for word in words if len(word) > 3 and self._frequency(word) < _RARE], len(words))
 
-    def from_results(self, hits: Sequence[Hit], limit: int) -> list[str]:
+    def from_results(self, hits: Sequence[SearchHit], limit: int) -> list[str]:
         """Rare words and pairs of words that several of the results use."""
         spelling: dict[tuple[str, ...], str] = {}
         results: Counter[tuple[str, ...]] = Counter()

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from focuscrawl.errors import FocusError
-from focuscrawl.seeding.service import Hit, Service, plain, records_in
+from focuscrawl.core.errors import FocusError
+from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
 from focuscrawl.web.urls import normalise
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
@@ -17,7 +17,7 @@ class MediaWiki(Service):
     def address(self, configured: str) -> str:
         return configured or f"https://{self.language}.wikipedia.org/w/api.php"
 
-    def search(self, phrase: str, limit: int) -> list[Hit]:
+    def search(self, phrase: str, limit: int) -> list[SearchHit]:
         # MediaWiki's built-in engine searches either the text or, by default, the titles.
         snippets = self._snippets(phrase, limit, srwhat="text") or self._snippets(phrase, limit)
         pages: dict[int, dict[str, Any]] = {page_id: {} for page_id in snippets}
@@ -26,12 +26,14 @@ class MediaWiki(Service):
         for page in self._pages(list(pages), details | {"ppprop": "disambiguation"}):
             pages[page["pageid"]] |= page
         return [
-            Hit(url, plain(page.get("title"), 200), plain(page.get("extract")) or snippets[key], self.language, key)
+            SearchHit(
+                url, plain(page.get("title"), 200), plain(page.get("extract")) or snippets[key], self.language, key
+            )
             for key, page in pages.items()
             if (url := normalise(str(page.get("fullurl")))) and not page.get("pageprops")
         ]
 
-    def references(self, hits: Sequence[Hit]) -> list[list[str]]:
+    def references(self, hits: Sequence[SearchHit]) -> list[list[str]]:
         cited: dict[int, list[str]] = {hit.page_id: [] for hit in hits}
         for page in self._pages(list(cited), {"prop": "extlinks", "ellimit": "max"}):
             hrefs = (link.get("url") for link in records_in(page.get("extlinks")))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
-from focuscrawl.focus.text import words_of
-from focuscrawl.topic import Topic
+from focuscrawl.focus.text.language import words_of
+from focuscrawl.topics.topic import Topic
 from focuscrawl.web.language import detect_language, language_code
 
 T = TypeVar("T")
@@ -49,13 +49,13 @@ def guess_language(text: str) -> str:
     english = _frequencies(words, wordfreq.available_languages("large")["en"])
     if all(frequency >= _PLAINLY_ENGLISH for frequency in english):
         return "en"
-    best, lead = "", sum(math.log(frequency * _ENGLISH_ADVANTAGE) for frequency in english)
+    best, record = "", sum(math.log(frequency * _ENGLISH_ADVANTAGE) for frequency in english)
     for code, path in sorted(wordfreq.available_languages("small").items()):
         if text.isascii() and code in _NOT_LATIN:
             continue
         advantage = _MAJOR_ADVANTAGE if code in _MAJOR else 1
-        if (likelihood := sum(math.log(frequency * advantage) for frequency in _frequencies(words, path))) > lead:
-            best, lead = code, likelihood
+        if (likelihood := sum(math.log(frequency * advantage) for frequency in _frequencies(words, path))) > record:
+            best, record = code, likelihood
     if not best and not any(character.isascii() and character.isalpha() for character in text):
         best = detect_language(f"{text} " * 20)  # The script alone tells much.
     return {"fil": "tl"}.get(best, language_code(best)) or "en"

@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from focuscrawl.errors import FocusError, unknown
-from focuscrawl.focus.text import words_of
-from focuscrawl.output.cells import one_line
-from focuscrawl.records import Zone
+from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import FocusError, Warn, unknown
+from focuscrawl.core.records import Zone
+from focuscrawl.focus.text.language import words_of
 from focuscrawl.seeding.mediawiki import MediaWiki
 from focuscrawl.seeding.questions import Question, in_turn, questions_for
 from focuscrawl.seeding.searxng import SearXNG
-from focuscrawl.seeding.service import Hit, Service
-from focuscrawl.topic import Topic
-from focuscrawl.userfiles import Warn
+from focuscrawl.seeding.service import SearchHit, Service
+from focuscrawl.topics.topic import Topic
 from focuscrawl.web.addresses import out_of_reach, zone_of
 from focuscrawl.web.urls import host_of, path_of
 
@@ -39,7 +38,7 @@ class Search:
         self._services: dict[str, Service] = {}
         self.zone = self._service("en").client.zone() if self._url else Zone.PUBLIC
 
-    def hits(self, limit: int) -> list[Hit]:
+    def hits(self, limit: int) -> list[SearchHit]:
         """At least one result, and at most `limit`."""
         questions = questions_for(self._topic)
         hits = self._ask(questions, limit)
@@ -50,7 +49,7 @@ class Search:
             raise FocusError(f"the search found nothing for {self._topic.name[:80]!r}; try other words")
         return hits
 
-    def cited_by(self, hits: Sequence[Hit]) -> list[str]:
+    def cited_by(self, hits: Sequence[SearchHit]) -> list[str]:
         """One page a host, from each result in turn. URLs that name the topic come first."""
         lists: list[list[str]] = []
         for language, service in self._services.items():
@@ -68,7 +67,7 @@ class Search:
             by_host.setdefault(host_of(url).removeprefix("www."), url)
         return [url for url in by_host.values() if url][:_CITED]
 
-    def _ask(self, questions: Sequence[Question], limit: int) -> list[Hit]:
+    def _ask(self, questions: Sequence[Question], limit: int) -> list[SearchHit]:
         lists = []
         for phrase, language in questions:
             service = self._service(language)

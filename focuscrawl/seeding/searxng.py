@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from focuscrawl.errors import FocusError
+from focuscrawl.core.errors import FocusError
 from focuscrawl.seeding.client import Refused
-from focuscrawl.seeding.service import Hit, Service, plain, records_in
+from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
 from focuscrawl.web.urls import normalise
 
 _MAX_PAGES = 3
@@ -18,14 +18,14 @@ class SearXNG(Service):
             raise FocusError("FOCUS_SEARCH=searxng needs its address, as in -s FOCUS_SEARCH_URL=http://localhost:8888")
         return configured.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
 
-    def search(self, phrase: str, limit: int) -> list[Hit]:
-        hits: dict[str, Hit] = {}
+    def search(self, phrase: str, limit: int) -> list[SearchHit]:
+        hits: dict[str, SearchHit] = {}
         for number in range(1, _MAX_PAGES + 1):
             answer, before = self._page(phrase, number), len(hits)
             for result in records_in(answer["results"]):
                 if url := normalise(str(result.get("url"))):
                     title, text = plain(result.get("title"), 200), plain(result.get("content"))
-                    hits.setdefault(url, Hit(url, title, text, self.language))
+                    hits.setdefault(url, SearchHit(url, title, text, self.language))
             if not hits and (engines := answer.get("unresponsive_engines")):
                 raise FocusError(f"the engines behind {self.client.url} did not answer: {plain(str(engines), 150)}")
             if len(hits) >= limit or len(hits) == before:

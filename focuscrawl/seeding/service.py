@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from focuscrawl.output.cells import one_line
+from focuscrawl.core.cells import one_line
 from focuscrawl.seeding.client import Client
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     url: str
     title: str
     text: str
@@ -30,11 +30,11 @@ class Service:
         """The URL to ask, given FOCUS_SEARCH_URL."""
         raise NotImplementedError
 
-    def search(self, phrase: str, limit: int) -> list[Hit]:
+    def search(self, phrase: str, limit: int) -> list[SearchHit]:
         """The best first."""
         raise NotImplementedError
 
-    def references(self, hits: Sequence[Hit]) -> list[list[str]]:
+    def references(self, hits: Sequence[SearchHit]) -> list[list[str]]:
         """For each hit, the URLs that it cites, if the service knows them."""
         return []
 

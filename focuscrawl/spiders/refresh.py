@@ -5,3 +5,4 @@ class RefreshSpider(FocusSpider):
     """Revisit a stored crawl, and give what is new, changed or gone."""
 
     name = "refresh"
+    mode = "refresh"

@@ -4,23 +4,23 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from focuscrawl.errors import FocusError, missing_extra
+from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.store import schema
 from focuscrawl.store.database import Database
 from focuscrawl.store.history import History
-from focuscrawl.store.leads import Leads
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.sqlite import Sqlite
-from focuscrawl.topic import slug_of
+from focuscrawl.store.urls import Urls
+from focuscrawl.topics.topic import slug_of
 
 
 class Store:
     def __init__(self, topic: str, state: str | None = None) -> None:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
-        self.leads, self.pages = Leads(self.db), Pages(self.db)
+        self.urls, self.pages = Urls(self.db), Pages(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 
     @classmethod

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from focuscrawl.records import Errand, Lead, Lease, Outcome, Result
+from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, UrlRecord
 from focuscrawl.store.database import Database
-from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, RANK, Leads, lead_in
+from focuscrawl.store.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, record_in
 
 LEASE_SECONDS = 30.0
 SLOW_REPLY = 2.0
@@ -32,7 +32,7 @@ class Pace:
     floor: float = 0.0  # URLs of lower priority are not this run's business.
 
 
-class Outlook(NamedTuple):
+class QueueOutlook(NamedTuple):
     """What is left when nothing can be leased now."""
 
     wait: float | None  # Until a host is ready; None if no host has work.
@@ -42,12 +42,14 @@ class Outlook(NamedTuple):
 class Frontier:
     def __init__(self, db: Database, owner: int, pace: Pace) -> None:
         self._db, self._owner, self._pace = db, owner, pace
-        self._leads = Leads(db)
-        self._open = f"rank IS NOT NULL AND rank >= {float(pace.floor)}"
-        if pace.max_per_host:
-            self._open += f" AND fetched + busy < {int(pace.max_per_host)}"
+        self._urls = Urls(db)
+        self._under_cap = f"fetched + busy < {int(pace.max_per_host or 2**62)}"
+        self._open = f"rank IS NOT NULL AND rank >= {float(pace.floor)} AND {self._under_cap}"
+        per_host = 1 if pace.delay else int(pace.per_host)
+        self._ready = f"""ready_at <= ? AND closed_until <= ? AND (busy = 0
+            OR (owner = {int(owner)} AND busy < {per_host} AND crawl_delay = 0 AND failures = 0 AND fetched > 0))"""
 
-    def lease(self, count: int, refusal: Callable[[Lead], str] = lambda _: "") -> list[Lease]:
+    def lease(self, count: int, refusal: Callable[[UrlRecord], str] = lambda _: "") -> list[Lease]:
         leases: list[Lease] = []
         now = self._db.now()
         for _ in range(_MAX_STEPS):
@@ -58,18 +60,25 @@ class Frontier:
                 leases.append(lease)
         return leases
 
+    def lease_host(self, host: str) -> int | None:
+        """A token for one request that is not in the queue, if the host is ready."""
+        now = self._db.now()
+        self._db.run("INSERT INTO hosts (host) VALUES (?) ON CONFLICT DO NOTHING", host)
+        statement = f"SELECT 1 FROM hosts WHERE host = ? AND {self._under_cap} AND {self._ready} {{skip_locked}}"
+        return self._occupy(host, now) if self._db.row(statement, host, now, now) else None
+
     def holds(self, lease: Lease) -> bool:
         return bool(
-            self._db.value(
-                """SELECT count(*) FROM hosts, urls WHERE hosts.host = ? AND token = ? AND owner = ? AND busy > 0
-                AND urls.id = ? AND state = 'leased'""",
-                *(lease.lead.host, lease.token, self._owner, lease.lead.id),
+            self._db.row(
+                """SELECT 1 FROM hosts WHERE host = ? AND token = ? AND owner = ? AND busy > 0
+                AND (? != 0 OR EXISTS (SELECT 1 FROM urls WHERE id = ? AND state = 'leased'))""",
+                *(lease.record.host, lease.token, self._owner, int(bool(lease.ticket)), lease.record.id),
             )
         )
 
-    def release(self, result: Result) -> None:
+    def release(self, result: FetchResult) -> None:
         """End a lease, and set when its host may next be asked."""
-        host, now = result.lease.lead.host, self._db.now()
+        host, now = result.lease.record.host, self._db.now()
         row = self._db.row(
             """SELECT ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched FROM hosts
             WHERE host = ? AND token = ? AND busy > 0 {for_update}""",
@@ -102,12 +111,12 @@ class Frontier:
             *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched, discount, discount, host),
         )
 
-    def outlook(self) -> Outlook:
+    def outlook(self) -> QueueOutlook:
         now = self._db.now()
         ready = "{greatest}(ready_at, closed_until)"
         soonest = self._db.value(f"SELECT min({ready}) FROM hosts WHERE {self._open} AND busy = 0")
         others = self._db.value("SELECT count(*) FROM hosts WHERE busy > 0 AND owner != ?", self._owner)
-        return Outlook(None if soonest is None else max(0.0, soonest - now), bool(others))
+        return QueueOutlook(None if soonest is None else max(0.0, soonest - now), bool(others))
 
     def waiting_hosts(self) -> list[tuple[str, str]]:
         """Hosts that have queued URLs but may not be asked now, and why."""
@@ -129,7 +138,7 @@ class Frontier:
 
     def reclaim_own(self, in_hand: Sequence[Lease] = ()) -> None:
         """Give back this worker's hosts, except those with a lease still in hand."""
-        kept = self._db.among(lease.lead.host for lease in in_hand)
+        kept = self._db.among(lease.record.host for lease in in_hand)
         self._reclaim("owner = ? AND NOT host {among}", self._owner, kept)
 
     def reopen(self) -> None:
@@ -138,7 +147,7 @@ class Frontier:
 
     def resurvey(self) -> None:
         """Recompute every host's best priority, which a crash or a race between workers can leave too low."""
-        self._leads.advertise(
+        self._urls.raise_host_priority(
             self._db.rows(
                 # Steps from host to host along the index, without reading each queued URL.
                 """WITH RECURSIVE walk (host) AS (
@@ -151,12 +160,10 @@ class Frontier:
         )
 
     def _ready_host(self, now: float) -> tuple[str, float, float] | None:
-        per_host = self._pace.per_host if not self._pace.delay else 1
         row = self._db.row(
-            f"""SELECT host, best, rank FROM hosts WHERE {self._open} AND ready_at <= ? AND closed_until <= ?
-            AND (busy = 0 OR (owner = ? AND busy < ? AND crawl_delay = 0 AND failures = 0 AND fetched > 0))
+            f"""SELECT host, best, rank FROM hosts WHERE {self._open} AND {self._ready}
             ORDER BY rank DESC LIMIT 1 {{skip_locked}}""",
-            *(now, now, self._owner, per_host),
+            *(now, now),
         )
         return (row[0], row[1], row[2]) if row else None
 
@@ -172,35 +179,41 @@ class Frontier:
         )
         return self._pace.patience * min(best or 0.0, 1.0)
 
-    def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[Lead], str]) -> Lease | None:
+    def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[UrlRecord], str]) -> Lease | None:
         rows = self._db.rows(
-            f"""SELECT {LEAD_COLUMNS}, priority, attempts FROM urls WHERE host = ? AND state = 'queued'
+            f"""SELECT {URL_COLUMNS}, priority, attempts FROM urls WHERE host = ? AND state = 'queued'
             ORDER BY priority DESC LIMIT 2""",
             host,
         )
-        priorities = [*(row[LEAD_WIDTH] for row in rows), None, None]
-        if not rows or rows[0][LEAD_WIDTH] < promised:
+        priorities = [*(row[URL_WIDTH] for row in rows), None, None]
+        if not rows or rows[0][URL_WIDTH] < promised:
             self._set_best(host, priorities[0])
             return None
-        lead, priority, attempts = lead_in(rows[0]), *rows[0][LEAD_WIDTH:]
+        record, priority, attempts = record_in(rows[0]), *rows[0][URL_WIDTH:]
         # A worker that holds this URL's row may be waiting for the host's, so never wait for it here.
-        if not self._db.row("SELECT 1 FROM urls WHERE id = ? AND state = 'queued' {skip_locked}", lead.id):
+        if not self._db.row("SELECT 1 FROM urls WHERE id = ? AND state = 'queued' {skip_locked}", record.id):
             return None
         self._set_best(host, priorities[1])
-        if reason := refusal(lead):
-            self._leads.park(lead.id, reason)
+        if reason := refusal(record):
+            self._urls.park(record.id, reason)
             return None
-        self._db.run("UPDATE urls SET state = 'leased' WHERE id = ?", lead.id)
-        token = self._db.value(
-            """UPDATE hosts SET token = token + CASE WHEN busy = 0 THEN 1 ELSE 0 END, busy = busy + 1, owner = ?,
-            leased_at = ?, expires_at = ? WHERE host = ? RETURNING token""",
-            *(self._owner, now, now + LEASE_SECONDS, host),
-        )
-        revisit = lead.errand == Errand.REVISIT
+        self._db.run("UPDATE urls SET state = 'leased' WHERE id = ?", record.id)
+        token = self._occupy(record.host, now)
+        revisit = record.purpose == FetchPurpose.REVISIT
         validators = (
-            self._db.row("SELECT etag, modified FROM pages WHERE id = ? AND gone = 0", lead.id) if revisit else None
+            self._db.row("SELECT etag, modified FROM pages WHERE id = ? AND gone = 0", record.id) if revisit else None
         )
-        return Lease(lead, priority - lead.tier, token, attempts, *(validators or ()))
+        return Lease(record, priority - record.tier, token, attempts, *(validators or ()))
+
+    def _occupy(self, host: str, now: float) -> int:
+        """Count one more open request to a host, and return its token."""
+        return int(
+            self._db.value(
+                """UPDATE hosts SET token = token + CASE WHEN busy = 0 THEN 1 ELSE 0 END, busy = busy + 1, owner = ?,
+                leased_at = ?, expires_at = ? WHERE host = ? RETURNING token""",
+                *(self._owner, now, now + LEASE_SECONDS, host),
+            )
+        )
 
     def _set_best(self, host: str, best: float | None) -> None:
         rank = RANK.format("CAST(? AS DOUBLE PRECISION)")
@@ -219,12 +232,12 @@ class Frontier:
             statement = (
                 "UPDATE urls SET state = 'queued' WHERE state = 'leased' AND host {among} RETURNING host, priority"
             )
-            self._leads.advertise(self._db.rows(statement, self._db.among(hosts)))
+            self._urls.raise_host_priority(self._db.rows(statement, self._db.among(hosts)))
 
         self._db.transact(take_back)
 
 
-def _backoff(result: Result, failures: int, gap: float) -> float:
+def _backoff(result: FetchResult, failures: int, gap: float) -> float:
     """How long to leave a failing host alone; 0 if it is not failing."""
     failures = min(failures, 12)
     if result.outcome == Outcome.HOST_CLOSED:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from focuscrawl.records import Lead, Outcome, Result, Yield
+from focuscrawl.core.records import FetchResult, Outcome, PatternYield, UrlRecord
 from focuscrawl.store.database import Database
-from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
+from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
 
 # A factor and a step.
-_STALE_RUN_CHANGE = {Yield.FRESH: (0.7, 0.0), Yield.STALE: (1.0, 1.0), Yield.LED_ON: (1.0, -3.0)}
+_STALE_RUN_CHANGE = {PatternYield.FRESH: (0.7, 0.0), PatternYield.STALE: (1.0, 1.0), PatternYield.LED_ON: (1.0, -3.0)}
 
 
 class Fetch(NamedTuple):
@@ -24,7 +24,7 @@ class Fetch(NamedTuple):
         return self.outcome == Outcome.NETWORK_ERROR or self.status == 429 or self.status >= 500
 
 
-class Run(NamedTuple):
+class RunRecord(NamedTuple):
     number: int
     spider: str
     started_at: float
@@ -45,16 +45,16 @@ class History:
     def touch_run(self, number: int, ending: str = "") -> None:
         self._db.run("UPDATE runs SET seen_at = ?, ending = ? WHERE number = ?", self._db.now(), ending, number)
 
-    def latest_runs(self, limit: int) -> list[Run]:
-        rows = self._db.rows(f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY number DESC LIMIT ?", limit)
-        return [Run(*row) for row in rows]
+    def latest_runs(self, limit: int) -> list[RunRecord]:
+        rows = self._db.rows(f"SELECT {', '.join(RunRecord._fields)} FROM runs ORDER BY number DESC LIMIT ?", limit)
+        return [RunRecord(*row) for row in rows]
 
-    def record(self, run: int, result: Result) -> int:
+    def record(self, run: int, result: FetchResult) -> int:
         return int(
             self._db.value(
                 """INSERT INTO fetches (run, id, at, status, outcome, detail, kind, link_score)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq""",
-                *(run, result.lease.lead.id, self._db.now(), result.reply.status, result.outcome.value),
+                *(run, result.lease.record.id, self._db.now(), result.reply.status, result.outcome.value),
                 *(result.detail, result.kind, result.lease.score),
             )
         )
@@ -66,13 +66,13 @@ class History:
         rows = self._db.rows(f"SELECT {', '.join(Fetch._fields)} FROM fetches WHERE id = ? ORDER BY seq", identity)
         return [Fetch(*row) for row in rows]
 
-    def latest(self, limit: int) -> list[tuple[Lead, str, str]]:
-        """The lead, outcome and kind of file of the latest fetches, oldest first."""
+    def latest(self, limit: int) -> list[tuple[UrlRecord, str, str]]:
+        """The URL, outcome and kind of file of the latest fetches, oldest first."""
         rows = self._db.rows(
-            f"SELECT {LEAD_COLUMNS}, outcome, kind FROM fetches JOIN urls USING (id) WHERE seq > ? ORDER BY seq",
+            f"SELECT {URL_COLUMNS}, outcome, kind FROM fetches JOIN urls USING (id) WHERE seq > ? ORDER BY seq",
             self.last_seq() - limit,
         )
-        return [(lead_in(row), row[LEAD_WIDTH], row[LEAD_WIDTH + 1]) for row in rows]
+        return [(record_in(row), row[URL_WIDTH], row[URL_WIDTH + 1]) for row in rows]
 
     def finds(self, run: int, after_seq: int = 0) -> int:
         """How many of a run's fetches gave a new page of the collection."""
@@ -115,7 +115,7 @@ class History:
         statement = "SELECT seq FROM pages WHERE seq > ? AND on_topic = 1 AND exportable = 1 ORDER BY seq DESC LIMIT 1"
         return self.fetches_after(run, self._db.value(statement, after_seq) or after_seq)
 
-    def count_yields(self, yields: Sequence[tuple[str, Yield]]) -> list[tuple[str, int, float, bool]]:
+    def count_yields(self, yields: Sequence[tuple[str, PatternYield]]) -> list[tuple[str, int, float, bool]]:
         """Returns each pattern with its count of fresh pages, its stale run, and whether it is cut off."""
         counts = {}
         for pattern, what in sorted(yields, key=lambda entry: entry[0]):
@@ -124,7 +124,7 @@ class History:
                 """INSERT INTO patterns (pattern, fresh, stale) VALUES (?, ?, ?) ON CONFLICT (pattern) DO UPDATE
                 SET fresh = patterns.fresh + excluded.fresh, stale = {greatest}(0, patterns.stale * ? + ?)
                 RETURNING fresh, stale, cut""",
-                *(pattern, int(what == Yield.FRESH), max(0.0, step), factor, step),
+                *(pattern, int(what == PatternYield.FRESH), max(0.0, step), factor, step),
             )[0]
         return [(pattern, fresh, stale, bool(cut)) for pattern, (fresh, stale, cut) in counts.items()]
 

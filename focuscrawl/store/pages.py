@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from focuscrawl.packing import unpack
-from focuscrawl.records import Document, Lead, Reply, Result
+from focuscrawl.core.packing import unpack
+from focuscrawl.core.records import Document, FetchResult, Reply, UrlRecord
 from focuscrawl.store.database import Database, Row, marks
-from focuscrawl.store.leads import LEAD_COLUMNS, LEAD_WIDTH, lead_in
+from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
 
 COLLECTED = "on_topic = 1 AND exportable = 1 AND gone = 0"
 
@@ -17,7 +18,7 @@ _BATCH = 100
 
 
 class StoredPage(NamedTuple):
-    lead: Lead
+    record: UrlRecord
     document: Document
     parent_url: str | None
     seq: int
@@ -35,7 +36,7 @@ class StoredPage(NamedTuple):
     outlinks: bytes
 
 
-class Overview(NamedTuple):
+class PageSummary(NamedTuple):
     """A page without its text."""
 
     seq: int
@@ -51,6 +52,16 @@ class Overview(NamedTuple):
     language: str
 
 
+@dataclass(frozen=True)
+class PageFilter:
+    off_topic_too: bool = False
+    min_score: float = 0.0
+    media: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    since: float = 0.0
+    until: float = 1e18
+
+
 _FIELDS = ", ".join(f"pages.{name}" for name in StoredPage._fields[3:])
 
 
@@ -58,17 +69,23 @@ class Pages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, result: Result, seq: int, wanted: bool, outlinks: bytes, keep_versions: int = 0) -> None:
+    def put(self, result: FetchResult, seq: int, wanted: bool, keep_versions: int = 0) -> None:
         """Store a page, or a new version of one; its verdict and label stay."""
         assert result.page
-        document, sketch, identity, now = result.page.document, result.page.sketch, result.lease.lead.id, self._db.now()
+        document, fingerprint, identity, now = (
+            result.page.document,
+            result.page.fingerprint,
+            result.lease.record.id,
+            self._db.now(),
+        )
+        outlinks = b"".join(link.id.to_bytes(8, "little") for link in result.page.links)
         indexable = not document.noindex and (bool(document.text) or document.kind != "html")
         values: dict[str, Any] = {
             "kind": document.kind, "media_type": document.media_type, "title": document.title,
             "language": document.language, "judged_by": document.judged_by, "fetched_at": now, "checked_at": now,
             "indexable": int(indexable), "exportable": int(wanted and indexable),
             "script_shell": int(document.script_shell), "checksum": result.checksum,
-            "size": result.size, "digest": sketch.digest, "minhash": sketch.minhash, "outlinks": outlinks,
+            "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
             "gone": 0, "indexed": 0,
         }  # fmt: skip
@@ -91,31 +108,81 @@ class Pages:
             self._db.run(f"DELETE FROM {table} WHERE id = ?", identity)
 
     def get(self, identity: int) -> StoredPage | None:
-        return next(iter(self.select("pages.id = ?", identity)), None)
+        return next(iter(self._select("pages.id = ?", identity)), None)
 
     def among(self, ids: Sequence[int]) -> list[StoredPage]:
-        return self.select("pages.id {among} ORDER BY pages.seq", self._db.among(ids)) if ids else []
+        return self._select("pages.id {among} ORDER BY pages.seq", self._db.among(ids)) if ids else []
 
-    def select(self, condition: str, *values: object) -> list[StoredPage]:
+    def _select(self, condition: str, *values: object) -> list[StoredPage]:
         rows = self._db.rows(
-            f"""SELECT {LEAD_COLUMNS}, kind, media_type, title, text, language, judged_by,
+            f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by,
             (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS} {_FROM} WHERE {condition}""",
             *values,
         )
         return [_stored(row) for row in rows]
 
-    def batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
+    def _batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
         """In fetch order. Each batch is its own query, so a running crawl is never held up."""
         seq = -1
-        while batch := self.select(f"pages.seq > ? AND {condition} ORDER BY pages.seq LIMIT {_BATCH}", seq, *values):
+        while batch := self._select(f"pages.seq > ? AND {condition} ORDER BY pages.seq LIMIT {_BATCH}", seq, *values):
             yield batch
             seq = batch[-1].seq
 
-    def ids(self, condition: str, *values: object) -> list[int]:
+    def _ids(self, condition: str, *values: object) -> list[int]:
         return self._db.column(f"SELECT id FROM pages WHERE {condition}", *values)
 
-    def count(self, condition: str = "1 = 1", *values: object) -> int:
+    def _count(self, condition: str, *values: object) -> int:
         return int(self._db.value(f"SELECT count(*) FROM pages WHERE {condition}", *values))
+
+    def selected(self, wanted: PageFilter) -> Iterator[list[StoredPage]]:
+        conditions = ["exportable = 1 AND gone = 0 AND score >= ? AND pages.fetched_at >= ? AND pages.fetched_at < ?"]
+        values: list[object] = [wanted.min_score, wanted.since, wanted.until]
+        if not wanted.off_topic_too:
+            conditions.append("on_topic = 1")
+        for column, choices in (("kind", wanted.media), ("language", wanted.languages)):
+            if choices:
+                conditions.append(f"{column} {{among}}")
+                values.append(self._db.among(choices))
+        return self._batches(" AND ".join(conditions), *values)
+
+    def released_earlier(self, run: int, last_seq: int) -> Iterator[list[StoredPage]]:
+        return self._batches(f"{COLLECTED} AND released != 0 AND released != ? AND pages.seq <= ?", run, last_seq)
+
+    def unlabelled(self) -> Iterator[list[StoredPage]]:
+        return self._batches("label IS NULL")
+
+    def unindexed(self) -> Iterator[list[StoredPage]]:
+        return self._batches(f"{COLLECTED} AND indexed = 0")
+
+    def collected_ids(self) -> list[int]:
+        return self._ids(COLLECTED)
+
+    def ids_after(self, seq: int) -> list[int]:
+        return self._ids("seq > ?", seq)
+
+    def latest_labelled(self, limit: int) -> list[int]:
+        return self._ids("label IS NOT NULL ORDER BY seq DESC LIMIT ?", limit)
+
+    def latest(self, on_topic: bool, limit: int) -> list[int]:
+        return self._ids("on_topic = ? ORDER BY seq DESC LIMIT ?", int(on_topic), limit)
+
+    def most_doubtful(self, limit: int) -> list[int]:
+        return self._ids("label IS NULL AND exportable = 1 AND gone = 0 ORDER BY abs(score - 0.5), id LIMIT ?", limit)
+
+    def count(self) -> int:
+        return self._count("1 = 1")
+
+    def count_collected(self, after_seq: int = -1) -> int:
+        return self._count(f"seq > ? AND {COLLECTED}", after_seq)
+
+    def count_held(self) -> int:
+        return self._count(f"{COLLECTED} AND released = 0")
+
+    def count_labels(self) -> int:
+        return self._count("label IS NOT NULL AND example = 0")
+
+    def count_script_shells(self, after_seq: int) -> int:
+        return self._count("script_shell = 1 AND seq > ?", after_seq)
 
     def any(self) -> bool:
         return self._db.row("SELECT 1 FROM pages LIMIT 1") is not None
@@ -125,14 +192,14 @@ class Pages:
             f"SELECT language FROM pages WHERE {COLLECTED} GROUP BY language ORDER BY count(*) DESC LIMIT 10"
         )
 
-    def overview(self) -> Iterator[Overview]:
+    def overview(self) -> Iterator[PageSummary]:
         seq = -1
         while rows := self._db.rows(
             f"""SELECT seq, id, parent, url, host, title, score, CASE WHEN {COLLECTED} THEN 1 ELSE 0 END, depth, kind,
             language FROM pages JOIN urls USING (id) WHERE seq > ? ORDER BY seq LIMIT 5000""",
             seq,
         ):
-            yield from map(Overview._make, rows)
+            yield from map(PageSummary._make, rows)
             seq = rows[-1][0]
 
     def latest_finds(self, limit: int) -> list[tuple[float, str, str]]:
@@ -219,7 +286,7 @@ class Pages:
 
 
 def _stored(row: Row) -> StoredPage:
-    lead = lead_in(row)
-    kind, media_type, title, text, language, judged_by, *rest = row[LEAD_WIDTH:]
-    document = Document(lead.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
-    return StoredPage(lead, document, *rest)
+    record = record_in(row)
+    kind, media_type, title, text, language, judged_by, *rest = row[URL_WIDTH:]
+    document = Document(record.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
+    return StoredPage(record, document, *rest)

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import psycopg
 
-from focuscrawl.errors import FocusError
+from focuscrawl.core.errors import FocusError
 from focuscrawl.store.database import Database, Row, T
 from focuscrawl.web.urls import hide_passwords
 

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from focuscrawl.records import Reply
+from focuscrawl.core.records import Reply
 from focuscrawl.store.database import Database
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
@@ -12,7 +12,7 @@ KEPT_CHECKS = 64
 _BATCH = 5000
 
 
-class Watched(NamedTuple):
+class WatchedPage(NamedTuple):
     id: int
     score: float
     collected: int
@@ -33,7 +33,7 @@ class Revisits:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def watched(self, collected_one_in: int = 0) -> Iterator[Watched]:
+    def watched(self, collected_one_in: int = 0) -> Iterator[WatchedPage]:
         """Every page, or a sample of the collected ones."""
         sample = f"AND on_topic = 1 AND pages.id % {int(collected_one_in)} = 0" if collected_one_in else ""
         seq = -1
@@ -43,7 +43,7 @@ class Revisits:
             WHERE seq > ? {sample} ORDER BY seq LIMIT {_BATCH}""",
             seq,
         ):
-            yield from (Watched(*row[:-1]) for row in rows)
+            yield from (WatchedPage(*row[:-1]) for row in rows)
             seq = rows[-1][-1]
 
     def hubs(self) -> dict[int, int]:

@@ -1,9 +1,11 @@
 """The tables of a stored crawl, the same on both databases. Any change needs a new format and a migration."""
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
 
 # Statements that take a crawl from the format in the key to the next one.
-MIGRATIONS: dict[int, tuple[str, ...]] = {}
+MIGRATIONS: dict[int, tuple[str, ...]] = {
+    1: ("ALTER TABLE urls RENAME COLUMN errand TO purpose",),
+}
 
 _REAL = "DOUBLE PRECISION NOT NULL DEFAULT 0"
 _INT = "BIGINT NOT NULL DEFAULT 0"
@@ -17,11 +19,11 @@ TABLES = {
         discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {_REAL}, closed_until {_REAL}, crawl_delay {_REAL},
         seconds {_REAL}, failures {_INT}, trouble {_TEXT}, busy {_INT}, owner {_INT}, token {_INT}, leased_at {_REAL},
         expires_at {_REAL}""",
-    # The columns up to `errand` are records.Lead.
+    # The columns up to `purpose` are a UrlRecord.
     "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
         context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
         nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
-        last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, errand {_TEXT},
+        last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, purpose {_TEXT},
         state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT""",
     "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
         kind {_TEXT}, link_score {_REAL}""",

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
-from focuscrawl.errors import FocusError
+from focuscrawl.core.errors import FocusError
 from focuscrawl.store.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"

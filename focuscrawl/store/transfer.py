@@ -1,6 +1,6 @@
 """Copy a whole crawl from one store to another."""
 
-from focuscrawl.errors import FocusError
+from focuscrawl.core.errors import FocusError
 from focuscrawl.store import Store
 from focuscrawl.store.database import marks
 from focuscrawl.store.schema import TABLES

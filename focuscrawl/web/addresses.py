@@ -3,7 +3,7 @@
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from focuscrawl.records import Zone
+from focuscrawl.core.records import Zone
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -34,6 +34,14 @@ def zone_of(host: str) -> Zone | None:
     return Zone.PUBLIC if address.is_global and not address.is_multicast else Zone.PRIVATE
 
 
+_REFUSALS = {
+    Zone.LOOPBACK: "private address: loopback",
+    Zone.PRIVATE: "private address: private",
+    Zone.LINK_LOCAL: "private address: link-local",
+}
+ADDRESS_REFUSALS = frozenset(_REFUSALS.values())
+
+
 def out_of_reach(zone: int, reach: int) -> str:
     """The reason to refuse an address, or ''."""
-    return f"private address: {str(Zone(zone).name).lower().replace('_', '-')}" if zone & ~reach else ""
+    return _REFUSALS[Zone(zone)] if zone & ~reach else ""

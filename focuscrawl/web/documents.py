@@ -6,16 +6,17 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from focuscrawl.errors import Unreadable
-from focuscrawl.records import Document, Link
+from focuscrawl.core.errors import Unreadable
+from focuscrawl.core.records import Document, Link
 from focuscrawl.web.encoding import decode
+from focuscrawl.web.html.links import MAX_LINKS, squeeze
 from focuscrawl.web.language import detect_language
-from focuscrawl.web.links import MAX_LINKS, squeeze
 from focuscrawl.web.media import DOCX, ODT
 from focuscrawl.web.urls import normalise
 
 MAX_TEXT_CHARS = 1_000_000
 MAX_PDF_PAGES = 500
+_PDFIUM_WANTS_PASSWORD = 4
 MAX_PART_BYTES = 50 * 2**20
 
 _WRITTEN_URL = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
@@ -27,14 +28,14 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
     """Raises Unreadable for a damaged or encrypted file."""
     readers = {"application/pdf": _read_pdf, DOCX: _read_docx, ODT: _read_odt}
     if media_type == "text/plain":
-        title, text, targets = "", decode(body, content_type, markup=False)[0], list[str]()
+        title, text, targets = "", decode(body, content_type)[0], list[str]()
     elif media_type in readers:
         try:
             title, text, targets = readers[media_type](body)
         except Unreadable:
             raise
         except Exception as error:  # Each parser has errors of its own, and any of them means a damaged file.
-            problem = "encrypted" if "password" in str(error).lower() else "damaged"
+            problem = "encrypted" if getattr(error, "err_code", None) == _PDFIUM_WANTS_PASSWORD else "damaged"
             raise Unreadable(f"{problem} {kind} file") from error
     else:
         title, text, targets = *_metadata(body, kind), []

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from focuscrawl.records import Ints, Sketch
+from focuscrawl.core.records import Fingerprint, Ints
 
 NEAR_DUPLICATE = 0.85
 
@@ -19,7 +19,7 @@ _AS_LETTERS = bytes.maketrans(_DIGITS, b"abcdefghij")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def sketch_of(text: str) -> Sketch:
+def fingerprint_of(text: str) -> Fingerprint:
     data = text.encode("utf-8", "replace")
     flat = data.replace(b"\n", b" ")
     digest = blake2b(flat, digest_size=12).hexdigest() if flat else ""
@@ -32,7 +32,7 @@ def sketch_of(text: str) -> Sketch:
     # Within lines and without digits, so that new dates or reordered rows add nothing.
     masked = _spell_measurements(data[: _MAX_BYTES // 20]).translate(None, _DIGITS).replace(b"\n", bytes(16) + b" ")
     sample = np.sort((_shingles(masked, 2) >> np.uint64(32)).astype("<u4"))
-    return Sketch(digest, minhash.tobytes(), sample[_changes(sample)][:_SAMPLE].tobytes())
+    return Fingerprint(digest, minhash.tobytes(), sample[_changes(sample)][:_SAMPLE].tobytes())
 
 
 def _spell_measurements(data: bytes) -> bytes:
@@ -72,11 +72,11 @@ def similarity(first: bytes, second: bytes) -> float:
     return float((left == right)[used].mean()) if used.any() else 0.0
 
 
-def bands_of(sketch: Sketch) -> list[int]:
+def bands_of(fingerprint: Fingerprint) -> list[int]:
     """Keys of which two near duplicates very likely share one."""
-    if not sketch.digest:
+    if not fingerprint.digest:
         return []
     size = 2 * _BAND_BINS
-    parts = (sketch.minhash[band * size : (band + 1) * size] for band in range(_BANDS))
-    keys = [sketch.digest.encode(), *(bytes([n]) + part for n, part in enumerate(parts) if part.strip(b"\xff"))]
+    parts = (fingerprint.minhash[band * size : (band + 1) * size] for band in range(_BANDS))
+    keys = [fingerprint.digest.encode(), *(bytes([n]) + part for n, part in enumerate(parts) if part.strip(b"\xff"))]
     return [int.from_bytes(blake2b(key, digest_size=8).digest()) >> 1 for key in keys]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from focuscrawl.records import Errand, Lead, Tier
+from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
 from focuscrawl.web.urls import path_of
 
 KINDS = ("html", "pdf", "doc", "audio", "video", "image")
@@ -126,13 +126,13 @@ def _refine(media_type: str, claimed: str) -> tuple[str, str]:
     return kind_of_type(media_type), media_type
 
 
-def kinds_to_read(lead: Lead, media: Iterable[str]) -> frozenset[str] | None:
-    """The kinds that are worth downloading whole for this lead; None means any."""
-    if lead.errand == Errand.SITEMAP:
+def kinds_to_read(record: UrlRecord, media: Iterable[str]) -> frozenset[str] | None:
+    """The kinds that are worth downloading whole for this URL; None means any."""
+    if record.purpose == FetchPurpose.SITEMAP:
         return None
-    if lead.errand == Errand.REVISIT:
+    if record.purpose == FetchPurpose.REVISIT:
         media = KINDS
-    named_by_user = lead.tier == Tier.EXAMPLE or lead.depth == 0
+    named_by_user = record.tier == Tier.EXAMPLE or record.depth == 0
     return frozenset(("html", FEED, *media, *(("pdf", "doc") if named_by_user else ())))
 
 

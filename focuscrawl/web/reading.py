@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from focuscrawl.errors import Unreadable
-from focuscrawl.records import Document
+from focuscrawl.core.errors import Unreadable
+from focuscrawl.core.records import Document
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
-from focuscrawl.web.html import read_html, robots_rules
+from focuscrawl.web.html.page import read_html, robots_rules
 from focuscrawl.web.media import KINDS, sniff
 from focuscrawl.web.urls import hide_passwords
 
@@ -53,8 +53,7 @@ def read_local(path: Path) -> Document:
 
 def read_local_bytes(name: str, body: bytes) -> Document:
     content_type = _TYPE_OF_SUFFIX.get(Path(name).suffix.lower(), "")
-    if content_type == "text/plain" and body.count(0) > len(body) / 4:
-        content_type += "; utf-16"
+
     document = read_document("http://local.invalid/", body, content_type)
     if not document.text or document.judged_by != "text":
         raise Unreadable("no text in it")

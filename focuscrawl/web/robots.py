@@ -14,7 +14,7 @@ ROBOTS_REFUSAL = "robots.txt"
 _AGENT_LINE = re.compile(r"(user[- ]?agent[ \t]*:[ \t]*)([a-z_-]+)", re.I)
 
 
-class Rules:
+class RobotsRules:
     def __init__(self, url: str, body: bytes, agent: str) -> None:
         if len(body) > MAX_ROBOTS_BYTES:  # Half a rule could allow or forbid the wrong thing.
             body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from focuscrawl.errors import Unreadable
-from focuscrawl.records import Link
+from focuscrawl.core.errors import Unreadable
+from focuscrawl.core.records import Link
 from focuscrawl.web.media import kind_of_type
 from focuscrawl.web.urls import normalise
 

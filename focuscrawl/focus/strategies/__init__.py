@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from focuscrawl.core.errors import unknown
+
 if TYPE_CHECKING:
-    from focuscrawl.focus.ranker import Ranker
+    from focuscrawl.focus.ranking.ranker import Ranker
 
 STRATEGIES = {
     "learned": "learned.Learned",
@@ -23,6 +25,8 @@ STRATEGIES = {
 
 
 def ranker_class(name: str) -> "type[Ranker]":
+    if name not in STRATEGIES:
+        raise unknown("strategy", name, STRATEGIES)
     module, _, attribute = STRATEGIES[name].partition(".")
     ranker: type[Ranker] = getattr(import_module(f"{__name__}.{module}"), attribute)
     return ranker

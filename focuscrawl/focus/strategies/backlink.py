@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focuscrawl.focus.inheritance import ties_by_discovery
-from focuscrawl.focus.ranker import Ranker
-from focuscrawl.records import Floats, Lead
+from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.focus.ranking.ranker import Ranker
+from focuscrawl.focus.strategies.support.page_rater import ties_by_discovery
 
 
 class Backlink(Ranker):
     focused = learns = False
 
-    def score(self, leads: Sequence[Lead]) -> Floats:
-        inlinks = np.array([lead.inlinks for lead in leads], float)
-        return ties_by_discovery(inlinks / (inlinks + 100), leads)
+    def score(self, records: Sequence[UrlRecord]) -> Floats:
+        inlinks = np.array([record.inlinks for record in records], float)
+        return ties_by_discovery(inlinks / (inlinks + 100), records)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from focuscrawl.focus.inheritance import PageRater
-from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.term_vectors import centroid, similarities, unit, words_vector
-from focuscrawl.records import Floats
+from focuscrawl.core.records import Floats
+from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.strategies.support.page_rater import PageRater
+from focuscrawl.focus.strategies.support.term_vectors import centroid, similarities, unit, words_vector
 
 
 class BestFirst(PageRater):
-    def fit(self, visits: Sequence[Visit]) -> None:
-        examples = centroid([visit.bag for visit in visits if visit.label])
-        self._topic = unit(words_vector(self.knowledge.analyst, visits) + examples)
+    def fit(self, pages: Sequence[TrainingPage]) -> None:
+        examples = centroid([page.vector for page in pages if page.label])
+        self._topic = unit(words_vector(self.context.extractor, pages) + examples)
 
-    def rate(self, visits: Sequence[Visit]) -> Floats:
-        return similarities([visit.bag for visit in visits], self._topic)
+    def rate(self, pages: Sequence[TrainingPage]) -> Floats:
+        return similarities([page.vector for page in pages], self._topic)

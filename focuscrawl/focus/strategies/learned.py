@@ -7,11 +7,11 @@ from threading import Thread
 
 import numpy as np
 
+from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.calibration import Features, Weights, probability, weigh
-from focuscrawl.focus.link_features import LinkDescriber
-from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.ranker import Knowledge, Ranker
-from focuscrawl.records import Floats, Lead
+from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.ranking.link_features import LinkDescriber
+from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
 
 _FIRST_LESSON = 12
 _REGULARISATION = 0.01
@@ -22,12 +22,12 @@ _AVOID_PENALTY = 2.0
 class Learned(Ranker):
     parks_barren_paths = True
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
-        self.describer = LinkDescriber(knowledge)
-        self._prior = dict(knowledge.weights["link"])
-        self._failures: deque[Lead] = deque(maxlen=200)
-        self.lessons: Weights = dict(knowledge.model.link_weights) if knowledge.model else {}
+    def __init__(self, context: RankerContext) -> None:
+        super().__init__(context)
+        self.describer = LinkDescriber(context)
+        self._prior = dict(context.weights["link"])
+        self._failures: deque[UrlRecord] = deque(maxlen=200)
+        self.lessons: Weights = dict(context.model.link_weights) if context.model else {}
         self._names: list[str] = []
         self._loading = Thread(target=import_module, args=("sklearn.linear_model",), daemon=True)
 
@@ -35,49 +35,49 @@ class Learned(Ranker):
     def weights(self) -> Weights:
         return {name: weight + self.lessons.get(name, 0.0) for name, weight in self._prior.items()}
 
-    def score(self, leads: Sequence[Lead]) -> Floats:
-        log_odds = weigh(self.describer.describe(leads), self.weights)
-        log_odds -= _NOFOLLOW_PENALTY * np.array([0 < lead.inlinks <= lead.nofollow_links for lead in leads])
-        if self.knowledge.analyst.topic.avoid:
-            log_odds -= _AVOID_PENALTY * self.describer.avoided(leads)
+    def score(self, records: Sequence[UrlRecord]) -> Floats:
+        log_odds = weigh(self.describer.describe(records), self.weights)
+        log_odds -= _NOFOLLOW_PENALTY * np.array([0 < record.inlinks <= record.nofollow_links for record in records])
+        if self.context.extractor.topic.avoid:
+            log_odds -= _AVOID_PENALTY * self.describer.avoided(records)
         return probability(log_odds)
 
     def warm_up(self) -> None:
         self._loading.start()
 
-    def observe(self, visits: Sequence[Visit]) -> None:
-        self._describe(visits)
-        fetched = [visit for visit in visits if visit.lead]
-        self.describer.tokens.add([v.lead for v in fetched if v.lead], np.array([v.score for v in fetched]))
+    def observe(self, pages: Sequence[TrainingPage]) -> None:
+        self._describe(pages)
+        fetched = [page for page in pages if page.record]
+        self.describer.tokens.add([v.record for v in fetched if v.record], np.array([v.score for v in fetched]))
 
-    def observe_failure(self, lead: Lead) -> None:
-        self._failures.append(lead)
+    def observe_failure(self, record: UrlRecord) -> None:
+        self._failures.append(record)
 
     def learn(self) -> Iterator[None]:
-        visits = list(self.memory.visits.values())
+        pages = list(self.memory.pages.values())
         # Pages loaded on a resume are described before the model has seen them, or each would vouch for itself.
-        undescribed = [visit for visit in visits if visit.link_features is None and visit.lead and visit.lead.inlinks]
+        undescribed = [page for page in pages if page.link_features is None and page.record and page.record.inlinks]
         for half in (undescribed[::2], undescribed[1::2]) if undescribed else ():
-            held_out = {visit.id for visit in half}
-            self.describer.fit([visit for visit in visits if visit.id not in held_out], self._failures)
+            held_out = {page.id for page in half}
+            self.describer.fit([page for page in pages if page.id not in held_out], self._failures)
             self._describe(half)
-        for language in {visit.language for visit in visits}:
+        for language in {page.language for page in pages}:
             self.describer.note_language(language)
-        self.describer.fit(visits, self._failures)
+        self.describer.fit(pages, self._failures)
         yield
-        taught = [visit for visit in visits if visit.link_features is not None]
+        taught = [page for page in pages if page.link_features is not None]
         if len(taught) >= _FIRST_LESSON and not self._loading.is_alive():
-            features = dict(zip(self._names, np.array([visit.link_features for visit in taught]).T, strict=True))
-            self.lessons = self._refit(features, np.array([visit.score for visit in taught]))
+            features = dict(zip(self._names, np.array([page.link_features for page in taught]).T, strict=True))
+            self.lessons = self._refit(features, np.array([page.score for page in taught]))
 
-    def _describe(self, visits: Sequence[Visit]) -> None:
-        for visit in visits:
-            self.describer.note_language(visit.language)
-        if linked := [visit for visit in visits if visit.lead and visit.lead.inlinks]:
-            features = self.describer.describe([visit.lead for visit in linked if visit.lead])
+    def _describe(self, pages: Sequence[TrainingPage]) -> None:
+        for page in pages:
+            self.describer.note_language(page.language)
+        if linked := [page for page in pages if page.record and page.record.inlinks]:
+            features = self.describer.describe([page.record for page in linked if page.record])
             self._names = list(features)
-            for visit, row in zip(linked, np.array(list(features.values())).T, strict=True):
-                visit.link_features = row
+            for page, row in zip(linked, np.array(list(features.values())).T, strict=True):
+                page.link_features = row
 
     def _refit(self, features: Features, rewards: Floats) -> Weights:
         """Learn a correction to the calibrated weights, which few pages can move only a little."""

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from focuscrawl.focus.evidence import SOURCE
-from focuscrawl.focus.inheritance import ties_by_discovery
-from focuscrawl.focus.link_features import unpack
-from focuscrawl.focus.memory import Visit, adjacency
-from focuscrawl.focus.ranker import Knowledge, Ranker
-from focuscrawl.records import Floats, Lead
+from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.focus.memory import TrainingPage, adjacency
+from focuscrawl.focus.ranking.evidence import SOURCE
+from focuscrawl.focus.ranking.link_features import unpack
+from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
+from focuscrawl.focus.strategies.support.page_rater import ties_by_discovery
 
 _DAMPING = 0.85
 _ITERATIONS = 50
@@ -23,33 +23,33 @@ _ITERATIONS = 50
 class PageRank(Ranker):
     focused = False
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
+    def __init__(self, context: RankerContext) -> None:
+        super().__init__(context)
         self._inflow: defaultdict[int, float] = defaultdict(float)
 
-    def score(self, leads: Sequence[Lead]) -> Floats:
-        sources, groups = unpack((lead.sources for lead in leads), SOURCE)
+    def score(self, records: Sequence[UrlRecord]) -> Floats:
+        sources, groups = unpack((record.sources for record in records), SOURCE)
         at_least = groups.total(1 / sources["fanout"].clip(1))  # Sources that left the memory have a rank of 1 or more.
-        inflow = np.maximum([self._inflow.get(lead.id, 0.0) for lead in leads], at_least)
-        return ties_by_discovery(inflow / (inflow + 1), leads)
+        inflow = np.maximum([self._inflow.get(record.id, 0.0) for record in records], at_least)
+        return ties_by_discovery(inflow / (inflow + 1), records)
 
-    def observe(self, visits: Sequence[Visit]) -> None:
+    def observe(self, pages: Sequence[TrainingPage]) -> None:
         """Until the next full computation, a new page passes on the rank that it had in the queue."""
-        for visit in visits:
-            share = (1 + _DAMPING * self._inflow[visit.id]) / max(1, len(visit.outlinks))
-            for target in visit.outlinks.tolist():
+        for page in pages:
+            share = (1 + _DAMPING * self._inflow[page.id]) / max(1, len(page.outlinks))
+            for target in page.outlinks.tolist():
                 self._inflow[target] += share
 
     def learn(self) -> Iterator[None]:
-        visits = self.memory.fetched()
-        if not visits:
+        pages = self.memory.fetched()
+        if not pages:
             return
-        backlinks = adjacency(visits).T
-        counts = np.array([len(visit.outlinks) for visit in visits])
-        shares = np.zeros(len(visits))
+        backlinks = adjacency(pages).T
+        counts = np.array([len(page.outlinks) for page in pages])
+        shares = np.zeros(len(pages))
         for _ in range(_ITERATIONS):
             shares = (1 + _DAMPING * (backlinks @ shares)) / counts.clip(1)
         yield
-        targets, slots = np.unique(np.concatenate([visit.outlinks for visit in visits]), return_inverse=True)
+        targets, slots = np.unique(np.concatenate([page.outlinks for page in pages]), return_inverse=True)
         inflow = np.bincount(slots, np.repeat(shares, counts), len(targets))
         self._inflow = defaultdict(float, zip(targets.tolist(), inflow.tolist(), strict=True))

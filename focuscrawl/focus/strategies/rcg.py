@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focuscrawl.focus.inheritance import PageRater
-from focuscrawl.focus.layers import OTHER, FeatureWords, layers_of
-from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.term_vectors import centroid, heaviest, on_topic, similarities, words_vector
-from focuscrawl.records import Floats
+from focuscrawl.core.records import Floats
+from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.strategies.support.layers import OTHER, FeatureWords, layers_of
+from focuscrawl.focus.strategies.support.page_rater import PageRater
+from focuscrawl.focus.strategies.support.term_vectors import centroid, heaviest, on_topic, similarities, words_vector
 
 _DECAY = 0.3
 _FEATURE_WORDS = 300  # Of each kind: topic-specific and general.
@@ -16,18 +16,18 @@ _SMOOTHING = 1e-5
 
 
 class RelevancyContextGraph(PageRater):
-    def fit(self, visits: Sequence[Visit]) -> None:
-        self._words = words_vector(self.knowledge.analyst, visits)
+    def fit(self, pages: Sequence[TrainingPage]) -> None:
+        self._words = words_vector(self.context.extractor, pages)
         self._scale: tuple[Floats, Floats] | None = None
-        layers = layers_of(visits)
+        layers = layers_of(pages)
         present = np.unique(layers)
         if len(present) < 2:
             return
-        specific = heaviest(centroid([visit.bag for visit in on_topic(visits)]) + self._words, _FEATURE_WORDS)
-        general = heaviest(centroid([visit.bag for visit in visits]), _FEATURE_WORDS)
+        specific = heaviest(centroid([page.vector for page in on_topic(pages)]) + self._words, _FEATURE_WORDS)
+        general = heaviest(centroid([page.vector for page in pages]), _FEATURE_WORDS)
         self._features = FeatureWords(np.union1d(specific, general))
-        pages = self._features.distributions(visits)
-        by_layer = np.array([pages[layers == layer].mean(axis=0) for layer in present])
+        rows = self._features.distributions(pages)
+        by_layer = np.array([rows[layers == layer].mean(axis=0) for layer in present])
         relevance = np.where(present < OTHER, _DECAY**present, 0.0)
         topical = relevance @ by_layer / relevance.sum()
         self._log_ratios = np.log((topical + _SMOOTHING) / (by_layer.mean(axis=0) + _SMOOTHING))
@@ -38,7 +38,7 @@ class RelevancyContextGraph(PageRater):
             np.array([0, *(0.5 * _DECAY ** present[::-1]), 1]),
         )
 
-    def rate(self, visits: Sequence[Visit]) -> Floats:
+    def rate(self, pages: Sequence[TrainingPage]) -> Floats:
         if self._scale is None:  # There is nothing to tell apart yet, so the topic's words lead the way.
-            return similarities([visit.bag for visit in visits], self._words)
-        return np.interp(self._features.distributions(visits) @ self._log_ratios, *self._scale)
+            return similarities([page.vector for page in pages], self._words)
+        return np.interp(self._features.distributions(pages) @ self._log_ratios, *self._scale)

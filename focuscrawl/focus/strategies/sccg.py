@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from focuscrawl.focus.inheritance import PageRater, ties_by_discovery
-from focuscrawl.focus.lattice import concept_lattice
-from focuscrawl.focus.link_features import Groups, term_groups
-from focuscrawl.focus.memory import Visit
-from focuscrawl.focus.ranker import Knowledge
-from focuscrawl.focus.term_vectors import key_terms, laid_out, on_topic, similarities, words_vector
-from focuscrawl.focus.wordnet import WordNet, open_wordnet
-from focuscrawl.records import Floats, Ints, Lead
+from focuscrawl.core.records import Floats, Ints, UrlRecord
+from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.ranking.link_features import RaggedGroups, term_groups
+from focuscrawl.focus.ranking.ranker import RankerContext
+from focuscrawl.focus.strategies.support.lattice import concept_lattice
+from focuscrawl.focus.strategies.support.page_rater import PageRater, ties_by_discovery
+from focuscrawl.focus.strategies.support.term_vectors import key_terms, laid_out, on_topic, similarities, words_vector
+from focuscrawl.focus.text.wordnet import WordNet, open_wordnet
 
 _PAGES, _KEY_TERMS, _ATTRIBUTES, _CONCEPTS = 40, 30, 120, 300  # These bound the lattice.
 _CORE_CONCEPTS = 5
@@ -24,42 +24,42 @@ _LEAST_MATCH = 0.6
 
 
 class SimilarityConceptGraph(PageRater):
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
-        self._wordnet = open_wordnet(knowledge.wordnet_folder)
+    def __init__(self, context: RankerContext) -> None:
+        super().__init__(context)
+        self._wordnet = open_wordnet(context.wordnet_folder)
         self.fit([])
 
-    def fit(self, visits: Sequence[Visit]) -> None:
-        self._words = words_vector(self.knowledge.analyst, visits)
-        pages = [key_terms(visit.bag, _KEY_TERMS).ids.tolist() for visit in on_topic(visits)[:_PAGES]]
-        support = Counter(term for terms in pages for term in terms)
+    def fit(self, pages: Sequence[TrainingPage]) -> None:
+        self._words = words_vector(self.context.extractor, pages)
+        keys = [key_terms(page.vector, _KEY_TERMS).ids.tolist() for page in on_topic(pages)[:_PAGES]]
+        support = Counter(term for terms in keys for term in terms)
         topic_terms = np.flatnonzero(self._words).tolist()[: _ATTRIBUTES // 2]
         attributes = list(dict.fromkeys([*topic_terms, *(term for term, _ in support.most_common())]))[:_ATTRIBUTES]
-        self._kinship = _Kinship(self._wordnet, attributes)
-        self._importance = np.array([1.0 if term in topic_terms else support[term] / len(pages) for term in attributes])
-        concepts = concept_lattice([frozenset(terms).intersection(attributes) for terms in pages], _CONCEPTS)
+        self._kinship = _WordNetSimilarity(self._wordnet, attributes)
+        self._importance = np.array([1.0 if term in topic_terms else support[term] / len(keys) for term in attributes])
+        concepts = concept_lattice([frozenset(terms).intersection(attributes) for terms in keys], _CONCEPTS)
         self._intents = np.array([[term in c.intent for term in attributes] for c in concepts], np.float32)
         if concepts:
-            extents = np.array([[page in c.extent for page in range(len(pages))] for c in concepts], np.float32)
+            extents = np.array([[number in c.extent for number in range(len(keys))] for c in concepts], np.float32)
             closeness = self._closeness_to_core(extents, np.array(attributes))
             self._bands = np.ceil(closeness.clip(0.01, 1) * _LAYERS - 1e-4)  # The innermost layer is the highest.
 
-    def rate(self, visits: Sequence[Visit]) -> Floats:
+    def rate(self, pages: Sequence[TrainingPage]) -> Floats:
         """A page lies in the innermost layer that has a concept which it matches."""
-        bags = [visit.bag for visit in visits]
+        vectors = [page.vector for page in pages]
         if not len(self._intents):  # No page is on topic yet, so the topic's words lead the way.
-            return similarities(bags, self._words) / (_LAYERS + 1)
-        ids, _, groups = laid_out([key_terms(bag, _KEY_TERMS) for bag in bags])
+            return similarities(vectors, self._words) / (_LAYERS + 1)
+        ids, _, groups = laid_out([key_terms(vector, _KEY_TERMS) for vector in vectors])
         held = self._kinship.nearest(ids, groups)
         matches = held @ self._intents.T / (self._intents.sum(axis=1) + 1)  # One shared term alone is no match.
         bands = ((matches >= _LEAST_MATCH) * self._bands).max(axis=1)
         return (bands + 0.999 * held @ self._importance / self._importance.sum()) / (_LAYERS + 1)
 
-    def score(self, leads: Sequence[Lead]) -> Floats:
+    def score(self, records: Sequence[UrlRecord]) -> Floats:
         """Within a layer, a link's anchor counts as much as its page."""
-        bands, within = np.divmod(self.inherited(leads) * (_LAYERS + 1) + 1e-9, 1)
-        anchors = self._kinship.nearest(*term_groups(lead.anchor_terms for lead in leads)) * self._importance
-        return ties_by_discovery((bands + (within + anchors.max(axis=1, initial=0)) / 2) / (_LAYERS + 1), leads)
+        bands, within = np.divmod(self.inherited(records) * (_LAYERS + 1) + 1e-9, 1)
+        anchors = self._kinship.nearest(*term_groups(record.anchor_terms for record in records)) * self._importance
+        return ties_by_discovery((bands + (within + anchors.max(axis=1, initial=0)) / 2) / (_LAYERS + 1), records)
 
     def _closeness_to_core(self, extents: Floats, attributes: Ints) -> Floats:
         """The core concepts are the largest, pages times terms, of those that hold a topic word."""
@@ -76,7 +76,7 @@ class SimilarityConceptGraph(PageRater):
         return closeness
 
 
-class _Kinship:
+class _WordNetSimilarity:
     """Wu-Palmer similarity to the lattice's terms. A term that WordNet lacks is like itself alone."""
 
     def __init__(self, wordnet: WordNet, attributes: list[int]) -> None:
@@ -94,7 +94,7 @@ class _Kinship:
         kinship = ((similarity - _LEAST_KINSHIP) / (1 - _LEAST_KINSHIP)).clip(0, 1)
         return np.maximum(kinship, np.equal.outer(terms, self._attributes))
 
-    def nearest(self, ids: Ints, groups: Groups) -> Floats:
+    def nearest(self, ids: Ints, groups: RaggedGroups) -> Floats:
         """For each group of terms, how near it comes to each attribute."""
         terms, slots = np.unique(ids, return_inverse=True)
         nearest, filled = np.zeros((len(groups.counts), len(self._attributes))), groups.counts > 0

@@ -1,0 +1,1 @@
+"""Select stored pages and build their items."""

@@ -1,0 +1,57 @@
+"""Turn stored pages into items, saving the files among them."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from focuscrawl.core.atomic import replacing
+from focuscrawl.store import Store
+from focuscrawl.store.pages import StoredPage
+from focuscrawl.web.media import saved_extension
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def items_of(store: Store, pages: Sequence[StoredPage]) -> list[dict[str, Any]]:
+    aliases = store.urls.aliases([page.record.id for page in pages])
+    return [_item(store, page, sorted(aliases[page.record.id])) for page in pages]
+
+
+def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
+    document, record, is_file = page.document, page.record, page.document.kind != "html"
+    return {
+        "url": record.url,
+        "aliases": aliases,
+        "title": document.title or (record.anchor if is_file else ""),
+        "text": document.text,
+        "score": round(page.score, 4),
+        "on_topic": bool(page.on_topic),
+        "topic": store.topic,
+        "media_type": document.media_type,
+        "kind": document.kind,
+        "language": document.language or None,
+        "fetched_at": timestamp(page.fetched_at),
+        "depth": record.depth,
+        "parent": page.parent_url,
+        "anchor": record.anchor,
+        "judged_by": document.judged_by if page.label is None else "example" if page.example else "label",
+        "path": _save(store, page) if is_file and page.on_topic else None,
+        "size": page.size,
+        "checksum": page.checksum,
+    }
+
+
+def _save(store: Store, page: StoredPage) -> str:
+    """The store holds every body, so a file is written when its page is first wanted, whenever that is."""
+    name = f"{page.checksum}.{saved_extension(page.document.media_type)}"
+    location = store.files_location().removeprefix("file://")
+    if "://" in location:
+        return f"{location.rstrip('/')}/{name}"
+    path = Path(location, name).absolute()
+    if not path.exists():
+        with replacing(path) as file:
+            file.write(store.pages.responses(page.record.id)[0][1].body)
+    return str(path)

@@ -1,0 +1,1 @@
+"""A run's arguments and settings, checked."""

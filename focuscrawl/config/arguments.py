@@ -1,0 +1,112 @@
+"""Check the -a arguments of a run before anything is touched."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+from focuscrawl.core.errors import FocusError, missing_extra, program, unknown
+from focuscrawl.web.media import KINDS
+from focuscrawl.web.urls import host_of, normalise
+
+DEFAULT_BUDGET = 1000
+POLICIES = ("optimal", "uniform", "proportional")
+RENDERERS = ("off", "splash", "browser")
+
+# Left out, these keep the value that the stored crawl has.
+STORED_DEFAULTS: dict[str, Any] = {
+    "strategy": "learned", "scope": "web", "media": ["html"], "semantic": False, "render": "off",
+}  # fmt: skip
+ACCEPTED = {
+    "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", *STORED_DEFAULTS),
+    "refresh": ("topic", "budget", "state", "policy"),
+}
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Arguments:
+    mode: str  # A key of ACCEPTED.
+    topic: str
+    budget: int
+    items: int  # 0 is no limit.
+    state: str | None
+    seeds: str
+    examples: str
+    restart: bool
+    policy: str
+    choices: dict[str, Any]  # The keys of STORED_DEFAULTS that were given.
+    own_start: bool = False  # The spider has start requests of its own, so it needs no seeds.
+
+
+def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
+    # Scrapyd passes its own bookkeeping as arguments that start with an underscore.
+    values = {name: _text(value) for name, value in given.items() if not name.startswith("_") and value is not None}
+    for name in values:
+        if name not in ACCEPTED[mode]:
+            raise unknown(f"argument to {mode}:", name, ACCEPTED[mode])
+    if not values.get("topic"):
+        raise FocusError(f"name a topic, as in: {program()} crawl {mode} -a topic=cycling")
+    for name, value in values.items():
+        if not value and name not in ("seeds", "examples"):
+            raise FocusError(f"-a {name}= has no value")
+    readers = {
+        "strategy": str.lower,
+        "scope": _scope,
+        "media": lambda value: sorted({_one_of("media kind", k.strip(), KINDS) for k in value.strip(",").split(",")}),
+        "semantic": lambda value: switch("semantic", value),
+        "render": _renderer,
+    }
+    return Arguments(
+        mode,
+        values["topic"],
+        _count("budget", values.get("budget", str(DEFAULT_BUDGET))),
+        _count("items", values["items"]) if "items" in values else 0,
+        values.get("state"),
+        values.get("seeds", ""),
+        values.get("examples", ""),
+        switch("restart", values.get("restart", "0")),
+        _one_of("policy", values.get("policy", POLICIES[0]), POLICIES),
+        {name: read(values[name]) for name, read in readers.items() if name in values},
+    )
+
+
+def _text(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
+
+
+def _count(name: str, value: str) -> int:
+    if not value.isdecimal() or len(value) > 12 or int(value) < 1:
+        raise FocusError(f"{name} must be a whole number, 1 or more, not {value[:40]!r}")
+    return int(value)
+
+
+def switch(name: str, value: str) -> bool:
+    if value.lower() not in _SWITCH:
+        raise FocusError(f"{name} must be 1 or 0, not {value!r}")
+    return _SWITCH[value.lower()]
+
+
+def _one_of(what: str, value: str, choices: tuple[str, ...]) -> str:
+    if value.lower() not in choices:
+        raise unknown(what, value, choices)
+    return value.lower()
+
+
+def _renderer(value: str) -> str:
+    renderer = _one_of("renderer", "off" if value == "0" else value, RENDERERS)
+    if renderer == "browser" and not find_spec("scrapy_playwright"):
+        raise missing_extra("render=browser", "browser")
+    return renderer
+
+
+def _scope(value: str) -> str | list[str]:
+    if value.lower() in ("web", "seeds"):
+        return value.lower()
+    domains = []
+    for entry in value.replace(",", " ").split() or [value]:
+        url = normalise(entry if "://" in entry else f"http://{entry.lstrip('*.')}")
+        if url is None or not ("." in host_of(url) or host_of(url).startswith(("localhost", "[")) or entry[0] in "*."):
+            raise FocusError(f"scope must be web, seeds or a list of domains; {entry!r} is none of these")
+        domains.append(host_of(url))
+    return domains

@@ -1,0 +1,51 @@
+"""The items that the spiders give to pipelines and feeds. docs/reference.md explains each field."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+class _OpenItem(dict[str, Any]):
+    """A dict, so that pipelines can add fields, whose keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            self[name] = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict.__new__, (type(self),), None, None, iter(self.items())
+
+
+@dataclass(eq=False, repr=False)
+class PageItem(_OpenItem):
+    url: str
+    aliases: list[str]
+    title: str
+    text: str
+    score: float
+    on_topic: bool
+    topic: str
+    media_type: str
+    kind: str
+    language: str | None
+    fetched_at: str
+    depth: int
+    parent: str | None
+    anchor: str
+    judged_by: str
+    path: str | None
+    size: int
+    checksum: str
+
+
+@dataclass(eq=False, repr=False)
+class ChangeItem(PageItem):
+    change: str
+    difference: str

@@ -1,0 +1,256 @@
+"""The values that pass between layers. They are named tuples because they cross processes by the million."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import IntEnum, IntFlag, StrEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Floats = NDArray[Any]
+    Ints = NDArray[Any]
+else:  # Commands that never compute should not pay for importing NumPy.
+    Floats = Ints = Any
+
+
+class Zone(IntFlag):
+    """Kinds of network address. Public addresses need no flag."""
+
+    PUBLIC = 0
+    LOOPBACK = 1
+    PRIVATE = 2
+    LINK_LOCAL = 4
+    ANY = 7
+
+
+class Tier(IntEnum):
+    """Added to a score between 0 and 1, so that a higher tier always goes first."""
+
+    LINK = 0
+    SEED = 2
+    EXAMPLE = 4
+    FOLLOW_UP = 6
+    SPARE = 10  # This tier and those above it belong to a refresh.
+    REVISIT = 12
+    FRESH = 14
+
+
+class FetchPurpose(StrEnum):
+    """Why a URL is fetched."""
+
+    VISIT = "visit"
+    SITEMAP = "sitemap"
+    RENDER = "render"
+    REVISIT = "revisit"
+    CALLBACK = "callback"  # A spider's own request, whose reply is not read as a page.
+
+
+class PatternYield(StrEnum):
+    """What a fetch gave a URL pattern."""
+
+    FRESH = "new text"
+    STALE = "nothing new"
+    LED_ON = "a link to new text"
+
+
+class Outcome(StrEnum):
+    PAGE = "page"
+    DUPLICATE = "duplicate"
+    REDIRECT = "redirect"
+    SITEMAP = "sitemap"
+    UNCHANGED = "unchanged"
+    UNWANTED = "unwanted file"
+    SOFT_404 = "soft 404"
+    HTTP_ERROR = "http error"
+    NETWORK_ERROR = "network error"
+    TOO_LARGE = "too large"
+    UNREADABLE = "unreadable"
+    NOT_RENDERED = "not rendered"
+    ANSWERED = "own request"
+    EXCEPTION = "exception"  # In a middleware.
+    # The request was never sent, so these cost no budget.
+    REFUSED = "refused"
+    POSTPONED = "postponed"
+    HOST_CLOSED = "host closed"
+
+    @property
+    def sent(self) -> bool:
+        return self not in (Outcome.REFUSED, Outcome.POSTPONED, Outcome.HOST_CLOSED)
+
+
+class Cause(StrEnum):
+    """Why a request got no usable reply."""
+
+    NAME_NOT_FOUND = "name not found"
+    CONNECTION_REFUSED = "connection refused"
+    CONNECTION_LOST = "connection lost"
+    TIMED_OUT = "timed out"
+    CUT_SHORT = "cut short"
+    BAD_CERTIFICATE = "bad certificate"
+    TLS_FAILED = "TLS failed"
+    PROXY_REFUSED = "proxy refused"
+    INVALID_REPLY = "no valid reply"
+    RENDERER_DOWN = "renderer down"
+
+
+class Link(NamedTuple):
+    url: str
+    anchor: str = ""
+    context: str = ""
+    place: str = ""  # The link's tag and its ancestors, innermost first.
+    hint: str = ""  # The kind of file that the markup promises.
+    menu: bool = False
+    nofollow: bool = False
+
+
+class Document(NamedTuple):
+    """What a response or a local file says."""
+
+    url: str
+    kind: str = "html"
+    media_type: str = "text/html"
+    title: str = ""
+    text: str = ""
+    language: str = ""
+    links: tuple[Link, ...] = ()
+    canonical: str = ""
+    forward: str = ""  # The target of an immediate meta refresh.
+    noindex: bool = False
+    script_shell: bool = False
+    judged_by: str = "text"
+
+
+class AnalysedLink(NamedTuple):
+    """A link with its words reduced to terms."""
+
+    id: int
+    host: str
+    link: Link
+    anchor_terms: str = ""
+    context_terms: str = ""
+    url_terms: str = ""
+
+
+class TopicMentions(NamedTuple):
+    """How strongly a page uses the topic's own words."""
+
+    body: float
+    apart: float  # Like `body`, but a phrase's words also count on their own.
+    title: float
+    opening: float
+    url: float
+    avoided: float
+
+
+class TermVector(NamedTuple):
+    """A text's TF-IDF vector over hashed terms, at unit length."""
+
+    ids: Ints
+    weights: Floats
+    mentions: TopicMentions
+
+
+class Fingerprint(NamedTuple):
+    """Fingerprints of a text."""
+
+    digest: str
+    minhash: bytes
+    shingles: bytes  # A sample with the digits masked, for telling new text from a template.
+
+
+class AnalysedPage(NamedTuple):
+    """A document, analysed and ready to be judged."""
+
+    document: Document
+    vector: TermVector
+    links: tuple[AnalysedLink, ...]
+    fingerprint: Fingerprint
+
+
+class UrlRecord(NamedTuple):
+    """A known URL and all that its in-links say about it."""
+
+    id: int
+    url: str
+    host: str
+    depth: int = 0
+    parent: int = 0
+    anchor: str = ""
+    anchor_terms: str = ""
+    context_terms: str = ""
+    url_terms: str = ""
+    place: str = ""
+    hint: str = ""
+    inlinks: int = 0
+    menu_links: int = 0
+    nofollow_links: int = 0
+    relevance: float = 0.0  # Sum of the linking pages' scores when they were fetched.
+    sources: bytes = b""  # Some of those pages, packed by focus.evidence.
+    barren: int = 0  # Fewest off-topic pages in a row on any path here.
+    first_seen: float = 0.0
+    last_seen: float = 0.0
+    reach: int = 0  # The Zone flags that this URL may resolve to.
+    redirects: int = 0
+    tier: int = Tier.LINK.value
+    purpose: str = FetchPurpose.VISIT.value
+
+
+class Lease(NamedTuple):
+    """Permission to fetch one URL now."""
+
+    record: UrlRecord
+    score: float = 0.0
+    token: int = 0
+    attempts: int = 0
+    etag: str = ""
+    modified: str = ""
+    ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
+
+    @property
+    def key(self) -> int:
+        return self.ticket or self.record.id
+
+
+class Reply(NamedTuple):
+    """What the network gave for a lease."""
+
+    status: int = 0
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+
+class FetchResult(NamedTuple):
+    """How a lease ended."""
+
+    lease: Lease
+    outcome: Outcome
+    detail: str = ""
+    reply: Reply = Reply()  # Its body is compressed for the store.
+    page: AnalysedPage | None = None
+    packed_text: bytes = b""
+    links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's entries.
+    kind: str = ""
+    checksum: str = ""
+    size: int = 0
+    modified_hints: tuple[tuple[int, float], ...] = ()
+    zone: int = 0
+    seconds: float = 0.0
+    crawl_delay: float | None = None
+    retry_after: float = 0.0
+    sitemaps: tuple[str, ...] = ()
+    cause: Cause | None = None
+    transient: bool = False  # The failure says more about the host than about the URL, so a retry may work.
+
+
+class PageScores(NamedTuple):
+    """What the judge and the ranker made of one response."""
+
+    page: float | None = None  # None unless the response was a new page.
+    links: Mapping[str, float] = {}
+    redirect: str = ""
+    will_retry: bool = False

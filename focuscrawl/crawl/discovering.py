@@ -1,0 +1,26 @@
+"""The mode of `scrapy crawl topic`: fetch the most promising URL next."""
+
+from focuscrawl.crawl.feeding import CollectionFeed
+from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.crawl.tally import RunTally
+
+
+class Discovering(Mode):
+    discovers = True
+
+    def __init__(self, crawl: OpenedCrawl, replay: bool) -> None:
+        super().__init__(crawl, replay)
+        self.follows_sitemaps = crawl.options.focus_sitemaps
+        self.feed = CollectionFeed(crawl.store, crawl.run, replay)
+
+    def prepare_queue(self) -> None:
+        if not self.store.db.shared:  # Elsewhere a refresh may be running beside us.
+            self.store.db.transact(lambda: self.store.urls.end_refresh(keep_new_links=False))
+
+    def failure(self, tally: RunTally, ending: str) -> str:
+        if self.store.pages.any():
+            return ""
+        if not tally.answered:
+            return f"no seed could be reached ({tally.problem}); if you are offline, try `make demo`"
+        return f"no seed gave a page ({tally.problem})" if ending == "exhausted" else ""

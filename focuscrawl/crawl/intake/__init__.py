@@ -1,0 +1,1 @@
+"""Turn replies into results, and results into changes to the store."""

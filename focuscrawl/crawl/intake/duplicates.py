@@ -1,0 +1,92 @@
+"""Find the stored page that a new one repeats, and hosts that are another host's IP address."""
+
+import re
+
+from focuscrawl.core.records import AnalysedPage, FetchPurpose, Tier, UrlRecord
+from focuscrawl.store import Store
+from focuscrawl.store.urls import QueueEntry
+from focuscrawl.web.addresses import literal_address
+from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, similarity
+from focuscrawl.web.urls import host_of, origin_of, path_of, url_id
+
+CANONICAL = "canonical URL of a fetched page"
+
+_SAME_BY_CANONICAL = 0.5
+_MIN_TEXT = 40
+_PAGED = re.compile(r"[?&](?:p|pg|paged?|offset|start)=\d|/(?:page/)?\d{1,3}/?$")
+
+
+class DuplicateFinder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.folds: dict[str, str] = store.get("folds", {})
+
+    def original_of(self, record: UrlRecord, page: AnalysedPage) -> int | None:
+        if not _comparable(page):
+            return None
+        fingerprint = page.fingerprint
+        # A page and its PDF are two things to collect.
+        for identity, digest, minhash in self._store.pages.lookalikes(bands_of(fingerprint), page.document.kind):
+            if identity != record.id and (
+                digest == fingerprint.digest or similarity(minhash, fingerprint.minhash) >= NEAR_DUPLICATE
+            ):
+                self._consider_folding(record, identity, page)
+                return identity
+        # Sites often point every page at one canonical URL by mistake, so the texts must agree too.
+        named = self._store.urls.final(url_id(page.document.canonical)) if page.document.canonical else None
+        stored = self._store.pages.minhash(named.record.id) if named and named.record.id != record.id else None
+        return (
+            named.record.id
+            if named and stored and similarity(stored, fingerprint.minhash) >= _SAME_BY_CANONICAL
+            else None
+        )
+
+    def register(self, record: UrlRecord, page: AnalysedPage) -> None:
+        """Make a page findable, and spare a fetch of the URL that it calls canonical."""
+        if not _comparable(page) or page.document.noindex:
+            return
+        self._store.pages.add_bands(record.id, bands_of(page.fingerprint))
+        canonical = page.document.canonical
+        if not canonical or url_id(canonical) == record.id or not _speaks_for(record.url, canonical):
+            return
+        urls, identity = self._store.urls, url_id(canonical)
+        stored = urls.get(identity)
+        if not self._store.pages.claim_canonical(identity, record.id):  # Different pages claim it, so none is believed.
+            if stored and stored.reason == CANONICAL:
+                urls.unalias(identity)
+            return
+        if stored is None:
+            stand_in = record._replace(
+                id=identity, url=canonical, host=host_of(canonical), tier=0, purpose=FetchPurpose.VISIT.value
+            )
+            urls.put([QueueEntry(stand_in, 0.5, CANONICAL)])
+        if stored is None or (stored.state == "queued" and stored.record.tier not in (Tier.SEED, Tier.EXAMPLE)):
+            urls.alias(identity, record.id, CANONICAL)
+
+    def folded(self, url: str) -> str:
+        origin = origin_of(url)
+        return self.folds[origin] + path_of(url) if origin in self.folds else url
+
+    def _consider_folding(self, record: UrlRecord, original: int, page: AnalysedPage) -> None:
+        stored = self._store.urls.get(original)
+        if stored is None or path_of(stored.record.url) != path_of(record.url) or len(page.document.text) < 200:
+            return
+        numeric, named = sorted((record, stored.record), key=lambda entry: literal_address(entry.host) is None)
+        if literal_address(numeric.host) and not literal_address(named.host):
+            self.folds = self._store.get("folds", {}) | {origin_of(numeric.url): origin_of(named.url)}
+            self._store.put("folds", self.folds)
+
+
+def _comparable(page: AnalysedPage) -> bool:
+    """Framesets and script shells all look alike."""
+    document = page.document
+    return document.judged_by != "text" or (len(document.text) >= _MIN_TEXT and not document.script_shell)
+
+
+def _speaks_for(url: str, canonical: str) -> bool:
+    """A page cannot stand in for another site's page, for the home page, or for the first page of its own list."""
+    if host_of(url).removeprefix("www.") != host_of(canonical).removeprefix("www."):
+        return False
+    path = path_of(url).lower()
+    paged = _PAGED.search(path) and not _PAGED.search(path_of(canonical).lower())
+    return not paged and (path_of(canonical) != "/" or path.startswith(("/index.", "/?")))

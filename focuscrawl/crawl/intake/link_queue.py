@@ -1,0 +1,86 @@
+"""Queue what a batch of fetches points to: links, redirect targets and sitemaps."""
+
+from collections.abc import Sequence
+
+from focuscrawl.core.records import AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
+from focuscrawl.crawl.intake.batch import Batch
+from focuscrawl.crawl.intake.duplicates import CANONICAL
+from focuscrawl.crawl.mode import Mode
+from focuscrawl.focus.gating.gate import UNREACHABLE, Gate
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.store import Store
+from focuscrawl.store.urls import QueueEntry
+from focuscrawl.web.addresses import ADDRESS_REFUSALS
+from focuscrawl.web.robots import ROBOTS_REFUSAL
+from focuscrawl.web.sitemaps import INDEX_PLACE
+
+_SEED_SITEMAP_WORTH, _OTHER_SITEMAP_WORTH = 0.7, 0.2
+_MAX_SITEMAPS = 200
+
+
+class LinkQueuer:
+    def __init__(self, store: Store, learner: Learner, gate: Gate, mode: Mode) -> None:
+        self._store, self._learner, self._gate, self._mode = store, learner, gate, mode
+
+    def add_sitemaps(self, parent: UrlRecord, zone: int, links: Sequence[AnalysedLink], batch: Batch) -> None:
+        """A sitemap costs a request and is no page, so each further one is worth less. `relevance` holds its worth."""
+        worth = _SEED_SITEMAP_WORTH if parent.depth == 0 else _OTHER_SITEMAP_WORTH
+        if links and links[0].link.place == INDEX_PLACE and parent.purpose == FetchPurpose.SITEMAP:
+            worth = 0.9 * parent.relevance
+        for number, analysed in enumerate(links[:_MAX_SITEMAPS]):
+            record = evidence.first_record(analysed, Tier.LINK, number, zone)._replace(
+                purpose=FetchPurpose.SITEMAP.value, depth=1
+            )
+            batch.direct.append(record._replace(parent=parent.id, relevance=worth / (1 + number / 4)))
+
+    def follow_redirect(self, result: FetchResult, batch: Batch) -> None:
+        record, target, urls = result.lease.record, result.links[0], self._store.urls
+        urls.close(record.id, None if target.id == record.id else target.id)
+        stored = urls.get(target.id)
+        if target.id == record.id:
+            if target.link.url != record.url:  # The site insists on another spelling of the same URL.
+                batch.offers += urls.respell(record, target.link.url)
+            return
+        if (
+            record.purpose == FetchPurpose.REVISIT and stored and stored.alias_of == record.id
+        ):  # It moved to its own alias.
+            urls.unalias(target.id)
+        if record.tier == Tier.EXAMPLE and stored and (page := urls.final(target.id)):
+            self._store.pages.label(page.record.id, True, example=True)
+        if record.depth == 0:
+            self.widen_scope(target.host)
+        if record.purpose == FetchPurpose.REVISIT:
+            record = record._replace(purpose=FetchPurpose.VISIT.value, redirects=0)
+        batch.direct.append(evidence.redirected(record, target, result.zone))
+
+    def queue(self, batch: Batch) -> dict[str, float]:
+        """Have the pages judged and their links scored, and store both. Returns the links' scores by URL."""
+        ids = {link.id for found in batch.found_links for link in found.links} | {record.id for record in batch.direct}
+        known, done = self._store.urls.look_up(ids) if ids else ({}, set())
+        waiting = {identity: entry.record for identity, entry in known.items()}
+        scored = self._learner.judge_and_score(batch.found_links, waiting, done, batch.direct)
+        self._store.pages.judge([(found.page.id, found.page.score) for found in batch.found_links if found.page])
+        entries = [
+            QueueEntry(record, priority, self._reason_to_park(record, known.get(record.id)))
+            for record, priority in scored
+        ]
+        batch.offers += self._store.urls.put(self._mode.place(entries, known))
+        return {record.url: priority - record.tier for record, priority in scored}
+
+    def _reason_to_park(self, record: UrlRecord, before: QueueEntry | None) -> str:
+        if before is None:
+            return self._gate.refusal(record)
+        # The gate cannot see what robots.txt said or what a name resolved to.
+        same_address = before.reason in ADDRESS_REFUSALS and record.reach == before.record.reach
+        if same_address or before.reason in ("", ROBOTS_REFUSAL, CANONICAL, UNREACHABLE):
+            return before.reason
+        return self._gate.refusal(record)
+
+    def widen_scope(self, host: str) -> None:
+        """A seed that has moved is still a seed."""
+        hosts = self._store.get("seed_hosts", [])
+        if host not in hosts:
+            self._store.put("seed_hosts", [*hosts, host])
+            if self._gate.hosts is not None and not self._gate.subdomains:
+                self._gate.hosts |= {host.removeprefix("www.")}

@@ -1,0 +1,88 @@
+"""Store a fetched page: as a new one, as a duplicate, or as the next version of an old one."""
+
+from focuscrawl.core.records import AnalysedPage, FetchPurpose, FetchResult, Outcome, Tier, UrlRecord
+from focuscrawl.crawl.intake.batch import Batch
+from focuscrawl.crawl.intake.duplicates import DuplicateFinder
+from focuscrawl.crawl.intake.link_queue import LinkQueuer
+from focuscrawl.crawl.intake.rendering import RenderPolicy
+from focuscrawl.crawl.intake.revisits import RevisitFinding, finding_of
+from focuscrawl.crawl.intake.trap_detector import TrapDetector
+from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.focus.learner import PageLinks, links_of_page
+from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.web.fingerprints import similarity
+
+_REWRITTEN = 0.3  # A page that keeps less of its text than this is judged afresh.
+
+
+class PageKeeper:
+    def __init__(self, crawl: OpenedCrawl, mode: Mode, links: LinkQueuer, traps: TrapDetector) -> None:
+        self._crawl, self._store, self._mode, self._links, self._traps = crawl, crawl.store, mode, links, traps
+        self.duplicates = DuplicateFinder(crawl.store)
+        self.rendering = RenderPolicy(crawl.choices["render"] != "off", crawl.learner.context.warn)
+
+    def first_visit(self, result: FetchResult, page: AnalysedPage, batch: Batch) -> None:
+        store, record = self._store, result.lease.record
+        original = self.duplicates.original_of(record, page)
+        seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.DUPLICATE) if original else result)
+        store.urls.close(record.id, original)
+        if record.purpose == FetchPurpose.RENDER:
+            plain = store.pages.get(record.id)
+            batch.once(("render", record.id), lambda: self.rendering.note_render(record, page.document, plain))
+        if self.rendering.wants(record, page.document):
+            self._render(record, Tier.FRESH if record.tier >= Tier.SPARE else Tier.FOLLOW_UP, batch)
+        else:
+            batch.yields += batch.once(("yield", record.id), lambda: self._traps.of_page(record, page, bool(original)))
+        if original:
+            store.pages.remove(record.id)  # Its shell, if this was a render.
+            known = self._crawl.learner.memory.pages.get(original)
+            referrer = Referrer(record, known.score if known else NEUTRAL_SCORE, seq, len(page.links), result.zone)
+            batch.found_links.append(PageLinks(referrer, page.links, only_new=True))
+        else:
+            self._keep(result, page, seq, batch)
+            self._mode.note_new_page(record.id)
+        if record.tier == Tier.EXAMPLE:
+            store.pages.label(original or record.id, True, example=True)
+
+    def revisit(self, result: FetchResult, batch: Batch) -> None:
+        store, record, page = self._store, result.lease.record, result.page
+        old = store.pages.get(record.id)
+        finding, summary = finding_of(result, old) if old else (RevisitFinding.UNKNOWN, "")
+        same = finding == RevisitFinding.SAME
+        seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.UNCHANGED) if same else result)
+        store.urls.close(record.id)
+        if old is None or finding in (RevisitFinding.UNKNOWN, RevisitFinding.SHELL):
+            store.revisits.postpone(record.id)
+            if finding == RevisitFinding.SHELL and self.rendering.enabled and record.purpose == FetchPurpose.REVISIT:
+                self._render(record, Tier.REVISIT, batch)
+            return
+        collected = old.on_topic and old.exportable and not old.gone
+        store.revisits.record_check(record.id, not same and not old.gone, result.reply)
+        if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
+            store.revisits.mark_gone(record.id)
+            if collected:
+                store.revisits.note_change(record.id, "gone", summary)
+            if finding == RevisitFinding.MOVED:
+                self._links.follow_redirect(result, batch)
+        elif page and finding == RevisitFinding.CHANGED:
+            if similarity(store.pages.minhash(record.id) or b"", page.fingerprint.minhash) < _REWRITTEN:
+                store.pages.reopen_verdict(record.id)
+            self._keep(result, page, seq, batch, self._crawl.options.focus_keep_versions, bool(old.exportable))
+            store.revisits.note_change(record.id, *(("changed", summary) if collected else ("new", "")))
+        elif page:  # A hub's links can change while its main text does not.
+            referrer = Referrer(record, old.score, seq, len(page.links), result.zone)
+            batch.found_links.append(PageLinks(referrer, page.links, only_new=True))
+
+    def _keep(
+        self, result: FetchResult, page: AnalysedPage, seq: int, batch: Batch, versions: int = 0, wanted: bool = False
+    ) -> None:
+        record, document, languages = result.lease.record, page.document, self._crawl.topic.languages
+        wanted |= document.kind in self._crawl.gate.media and (not languages or document.language in (*languages, ""))
+        self._store.pages.put(result, seq, wanted, versions)
+        self.duplicates.register(record, page)
+        batch.found_links.append(batch.once(("page", record.id), lambda: links_of_page(record, page, seq, result.zone)))
+
+    def _render(self, record: UrlRecord, tier: Tier, batch: Batch) -> None:
+        self._store.urls.send_again(FetchPurpose.RENDER, tier, [(record.id, 1.0)])
+        batch.offers.append((record.host, tier + 1.0))

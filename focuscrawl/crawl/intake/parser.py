@@ -1,0 +1,115 @@
+"""Turn a reply into a result. This runs in a helper process, where a parser may hang or crash at little cost."""
+
+import re
+import resource
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from urllib.parse import quote
+
+from focuscrawl.core.errors import Unreadable
+from focuscrawl.core.packing import pack
+from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Outcome, Reply
+from focuscrawl.crawl.messages import ParserInterface, RunConfig
+from focuscrawl.focus.text.features import FeatureExtractor, with_context
+from focuscrawl.web.html.page import robots_rules
+from focuscrawl.web.html.soft_404 import says_not_found
+from focuscrawl.web.media import FEED, sniff
+from focuscrawl.web.reading import plain, read_document
+from focuscrawl.web.sitemaps import read_listing
+from focuscrawl.web.urls import normalise, origin_of, path_of, resolve
+
+MAX_MEMORY = 2**30
+REDIRECTS = (301, 302, 303, 307, 308)
+
+_TRY_AGAIN = (408, 429, 500, 502, 503, 504, 522, 524)
+_IMMEDIATE_REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.I)
+
+
+class ResponseParser(ParserInterface):
+    def configure(self, config: RunConfig, agent: str) -> None:
+        with suppress(ValueError, OSError):  # Not every system can cap a process's memory.
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+        self._extractor, self._agent, self._images = (
+            FeatureExtractor(config.topic),
+            agent.lower(),
+            "image" in config.media,
+        )
+        self._extractor.query()
+
+    def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[FetchResult]:
+        return [self.read(lease, reply) for lease, reply in jobs]
+
+    def read(self, lease: Lease, reply: Reply) -> FetchResult:
+        result = FetchResult(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
+        try:
+            if reply.status == 304 and lease.record.purpose == FetchPurpose.REVISIT:
+                return result._replace(outcome=Outcome.UNCHANGED, detail="")
+            if reply.status in REDIRECTS:
+                return self._redirect(result, reply.header("location"))
+            if lease.record.purpose == FetchPurpose.CALLBACK and reply.status < 300:
+                return result._replace(outcome=Outcome.ANSWERED, detail="")
+            if reply.status not in (200, 203):
+                return result._replace(transient=reply.status in _TRY_AGAIN or reply.status >= 500)
+            if refresh := _IMMEDIATE_REFRESH.match(reply.header("refresh")):
+                return self._redirect(result, refresh[1])
+            kind = sniff(reply.body, reply.header("content-type"))[0]
+            if lease.record.purpose == FetchPurpose.SITEMAP or kind == FEED:
+                return self._listing(result, reply.body)
+            return self._page(result._replace(detail="", kind=kind), reply)
+        except Unreadable as error:
+            return result._replace(outcome=Outcome.UNREADABLE, detail=plain(str(error))[:200])
+        except Exception as error:  # Whatever a page does to a parser costs only that page.
+            return result._replace(outcome=Outcome.UNREADABLE, detail=f"parser failed: {type(error).__name__}")
+
+    def _redirect(self, result: FetchResult, location: str) -> FetchResult:
+        # Headers arrive as Latin-1. Escaping each byte keeps raw UTF-8, or any other encoding, as it was sent.
+        href = re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+        record = result.lease.record
+        target = normalise(href, record.url) if href else None
+        if target is None:
+            return result._replace(detail="redirect to no http(s) URL")
+        analysed = self._extractor.analyse_link(Link(target))
+        if analysed.id == record.id:  # The site insists on what normalising removes, such as a session id.
+            analysed = analysed._replace(
+                link=Link(origin_of(target) + path_of(resolve(href, record.url) or target).partition("#")[0])
+            )
+        return result._replace(outcome=Outcome.REDIRECT, detail=target, links=(analysed,))
+
+    def _listing(self, result: FetchResult, body: bytes) -> FetchResult:
+        record = result.lease.record
+        barred = record.purpose != FetchPurpose.SITEMAP and "nofollow" in robots_rules(
+            _robots_tags(result.reply), self._agent
+        )
+        entries = [] if barred else read_listing(record.url, body)
+        links = tuple(self._extractor.analyse_link(entry.link) for entry in entries)
+        hints = tuple(
+            (analysed.id, entry.modified) for analysed, entry in zip(links, entries, strict=True) if entry.modified
+        )
+        return result._replace(outcome=Outcome.SITEMAP, detail=f"{len(links)} URLs", links=links, modified_hints=hints)
+
+    def _page(self, result: FetchResult, reply: Reply) -> FetchResult:
+        record = result.lease.record
+        document = read_document(
+            record.url, reply.body, reply.header("content-type"), _robots_tags(reply), self._agent, self._images
+        )
+        if document.forward:
+            return self._redirect(result, document.forward)
+        if document.kind == "html" and says_not_found(document):
+            return result._replace(outcome=Outcome.SOFT_404)
+        page = self._extractor.page(with_context(document, record))
+        checksum = sha256(reply.body).hexdigest()
+        if document.judged_by != "text":
+            page = page._replace(fingerprint=page.fingerprint._replace(digest=checksum, minhash=b"", shingles=b""))
+        return result._replace(
+            outcome=Outcome.PAGE,
+            reply=reply._replace(body=pack(reply.body)),
+            page=page._replace(document=document._replace(links=())),
+            packed_text=pack(document.text.encode()),
+            checksum=checksum,
+            size=len(reply.body),
+        )
+
+
+def _robots_tags(reply: Reply) -> list[str]:
+    return [value for name, value in reply.headers if name.lower() == "x-robots-tag"]

@@ -1,0 +1,149 @@
+"""Apply a batch of results to the store in one transaction: end their leases, keep their pages, queue their links."""
+
+from collections.abc import Sequence
+
+from focuscrawl.core.records import FetchPurpose, FetchResult, Link, Outcome, PageScores, Tier, UrlRecord
+from focuscrawl.crawl.intake.batch import Batch, Once
+from focuscrawl.crawl.intake.link_queue import LinkQueuer
+from focuscrawl.crawl.intake.page_keeper import PageKeeper
+from focuscrawl.crawl.intake.trap_detector import TrapDetector
+from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.focus.gating.gate import UNREACHABLE
+from focuscrawl.focus.learner import PageLinks
+from focuscrawl.focus.ranking import evidence
+from focuscrawl.store.frontier import Frontier
+from focuscrawl.web.sitemaps import INDEX_PLACE
+from focuscrawl.web.urls import origin_of
+
+
+class ResultProcessor:
+    def __init__(self, crawl: OpenedCrawl, mode: Mode, frontier: Frontier) -> None:
+        self._crawl, self._store, self._mode, self._frontier = crawl, crawl.store, mode, frontier
+        self._extractor = crawl.learner.context.extractor
+        self._traps = TrapDetector(crawl.store, crawl.gate)
+        self.links = LinkQueuer(crawl.store, crawl.learner, crawl.gate, mode)
+        self.pages = PageKeeper(crawl, mode, self.links, self._traps)
+
+    def process(self, results: Sequence[FetchResult], with_link_scores: bool) -> list[PageScores]:
+        """The scores of each result."""
+        once = Once()
+        batch = self._store.db.transact(lambda: self._apply(results, Batch(once), with_link_scores))
+        self._store.db.transact(lambda: self._store.urls.raise_host_priority(batch.offers))
+        for result in results:
+            self._learn_from(result)
+        return [self._scores_of(result, batch) for result in results]
+
+    def refusal(self, record: UrlRecord) -> str:
+        """The last check before a fetch. A folded URL hands its place to the same URL on the domain name."""
+        if record.purpose == FetchPurpose.VISIT and (url := self.pages.duplicates.folded(record.url)) != record.url:
+            named = evidence.redirected(record, self._extractor.analyse_link(Link(url)), record.reach)
+            self.queue(named._replace(tier=record.tier))
+            self._store.urls.alias(record.id, named.id, "")
+            return "address of a known domain"
+        return self._crawl.gate.refusal(record)
+
+    def queue(self, *records: UrlRecord) -> None:
+        """Queue URLs that no link led to."""
+        batch = Batch(direct=list(records))
+        self.links.queue(batch)
+        self._store.urls.raise_host_priority(batch.offers)
+
+    def _apply(self, results: Sequence[FetchResult], batch: Batch, with_link_scores: bool) -> Batch:
+        held = [result for result in results if not self._store.db.shared or self._frontier.holds(result.lease)]
+        held = [self._spare_the_host(result) if result.outcome == Outcome.HOST_CLOSED else result for result in held]
+        for result in held:
+            self._settle(result, batch)
+        scores = self.links.queue(batch)
+        for found in batch.found_links:
+            if found.page:
+                urls = (link.link.url for link in found.links if with_link_scores)
+                batch.scores[found.page.id] = PageScores(found.page.score, {url: scores.get(url, 0.0) for url in urls})
+        batch.offers += self._traps.count(batch.yields)
+        for result in sorted(held, key=lambda result: result.lease.record.host):
+            self._frontier.release(result)
+        return batch
+
+    def _scores_of(self, result: FetchResult, batch: Batch) -> PageScores:
+        if result.lease.ticket or result.lease.record.id not in batch.scores:
+            redirect = result.links[0].link.url if result.outcome == Outcome.REDIRECT else ""
+            return PageScores(redirect=redirect, will_retry=self._will_retry(result))
+        return batch.scores[result.lease.record.id]
+
+    def _learn_from(self, result: FetchResult) -> None:
+        record, ranker = result.lease.record, self._crawl.learner.ranker
+        if result.kind:
+            ranker.observe_kind(record, result.kind, result.reply.header("content-type"))
+        if record.purpose == FetchPurpose.RENDER and not result.page and (result.outcome.sent or result.detail):
+            self.pages.rendering.note_failure(result)
+        gave_nothing = result.outcome.sent and result.outcome not in (Outcome.PAGE, Outcome.REDIRECT, Outcome.SITEMAP)
+        if gave_nothing and record.purpose == FetchPurpose.VISIT and not self._will_retry(result):
+            ranker.observe_failure(record)
+
+    def _will_retry(self, result: FetchResult) -> bool:
+        options, lease = self._crawl.options, result.lease
+        if not result.outcome.sent:
+            return result.outcome != Outcome.REFUSED
+        retries = options.retry_times if options.retry_enabled and lease.record.purpose != FetchPurpose.REVISIT else 0
+        return result.transient and lease.attempts < retries
+
+    def _spare_the_host(self, result: FetchResult) -> FetchResult:
+        """A dead port or scheme must not close a host that has work on another. Its URLs wait for the next run."""
+        record = result.lease.record
+        queued = [entry.record for entry in self._store.urls.best_of(record.host, 500)]
+        dead = [other for other in queued if origin_of(other.url) == origin_of(record.url)]
+        if len(dead) == len(queued) or result.reply.status:
+            return result
+        for other in dead:
+            self._store.urls.park(other.id, UNREACHABLE)
+        return result._replace(outcome=Outcome.REFUSED, detail=UNREACHABLE)
+
+    def _settle(self, result: FetchResult, batch: Batch) -> None:
+        record = result.lease.record
+        if self._mode.follows_sitemaps:
+            sitemaps = [self._extractor.analyse_link(Link(url)) for url in result.sitemaps]
+            self.links.add_sitemaps(record, result.zone, sitemaps, batch)
+        if record.purpose == FetchPurpose.CALLBACK:  # It has no place in the stored queue.
+            if result.outcome.sent:
+                self._store.history.record(self._crawl.run, result)
+        elif result.outcome == Outcome.REFUSED:
+            self._store.revisits.postpone(record.id)
+            self._store.urls.park(record.id, "" if record.purpose == FetchPurpose.RENDER else result.detail)
+        elif self._will_retry(result):
+            self._put_back(result, batch)
+        elif record.purpose == FetchPurpose.REVISIT or (record.purpose, record.tier) == (
+            FetchPurpose.RENDER,
+            Tier.REVISIT,
+        ):
+            self.pages.revisit(result, batch)
+        elif result.page:
+            self.pages.first_visit(result, result.page, batch)
+        else:
+            self._settle_other(result, batch)
+
+    def _put_back(self, result: FetchResult, batch: Batch) -> None:
+        lease, sent = result.lease, result.outcome.sent
+        if sent:
+            self._store.history.record(self._crawl.run, result)
+        priority = lease.record.tier + lease.score * (0.5 if sent else 1)
+        self._store.urls.requeue(lease.record.id, priority, lease.attempts + sent)
+        batch.offers.append((lease.record.host, priority))
+
+    def _settle_other(self, result: FetchResult, batch: Batch) -> None:
+        record, seq = result.lease.record, self._store.history.record(self._crawl.run, result)
+        self._store.urls.close(record.id)
+        if record.purpose == FetchPurpose.RENDER:  # The plain page stands.
+            return
+        if result.outcome == Outcome.REDIRECT:
+            self.links.follow_redirect(result, batch)
+        elif result.outcome == Outcome.SITEMAP:
+            self._store.revisits.hint(result.modified_hints)
+            indexed = [link for link in result.links if link.link.place == INDEX_PLACE]
+            self.links.add_sitemaps(record, result.zone, indexed, batch)
+            links = [link for link in result.links if link.link.place != INDEX_PLACE]
+            referrer = evidence.Referrer(
+                record._replace(barren=0), evidence.NEUTRAL_SCORE, seq, len(links), result.zone
+            )
+            batch.found_links.append(PageLinks(referrer, links, only_new=True))
+        elif result.outcome == Outcome.SOFT_404:
+            batch.yields += self._traps.of_nothing(record)

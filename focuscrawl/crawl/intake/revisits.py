@@ -1,0 +1,41 @@
+"""Say what a revisit has found, given the stored page."""
+
+from enum import Enum, auto
+
+from focuscrawl.core.records import FetchResult, Outcome
+from focuscrawl.focus.freshness.changes import difference
+from focuscrawl.store.pages import StoredPage
+
+_GONE = (404, 410)
+_TEMPORARY = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
+
+
+class RevisitFinding(Enum):
+    SAME = auto()
+    CHANGED = auto()
+    GONE = auto()
+    MOVED = auto()
+    SHELL = auto()  # Only a render can tell.
+    UNKNOWN = auto()
+
+
+def finding_of(result: FetchResult, old: StoredPage) -> tuple[RevisitFinding, str]:
+    """The finding, and a few words on it for the feed."""
+    if result.reply.status in _GONE or result.outcome == Outcome.SOFT_404:
+        return RevisitFinding.GONE, result.detail or "soft 404"
+    elsewhere = result.outcome == Outcome.REDIRECT and result.links[0].id != old.record.id
+    if elsewhere and result.reply.status not in _TEMPORARY:
+        return RevisitFinding.MOVED, f"moved to {result.detail}"
+    if result.page is None:
+        return (RevisitFinding.SAME if result.outcome == Outcome.UNCHANGED else RevisitFinding.UNKNOWN), ""
+    document = result.page.document
+    if document.noindex and old.exportable:
+        return RevisitFinding.GONE, "now noindex"
+    if document.script_shell and not old.script_shell:
+        return RevisitFinding.SHELL, ""
+    if old.document.text and not document.text and document.kind == "html":  # A broken template, not an edit.
+        return RevisitFinding.UNKNOWN, ""
+    if document.judged_by != "text" and result.checksum != old.checksum:
+        return RevisitFinding.CHANGED, "the file changed"
+    summary = difference(old.document.text, document.text)
+    return (RevisitFinding.CHANGED if summary or old.gone else RevisitFinding.SAME), summary

@@ -1,0 +1,40 @@
+"""What differs between discovering pages and refreshing them."""
+
+from collections.abc import Container
+from typing import ClassVar
+
+from focuscrawl.crawl.feeding import Feed
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.crawl.tally import RunTally
+from focuscrawl.store.frontier import Pace
+from focuscrawl.store.urls import QueueEntry
+
+
+class Mode:
+    discovers: ClassVar[bool]  # It takes seeds, and can run dry.
+    follows_sitemaps: bool  # Those that robots.txt names.
+    feed: Feed
+
+    def __init__(self, crawl: OpenedCrawl, replay: bool) -> None:
+        """With `replay`, a feed wants what earlier runs found too."""
+        self.crawl, self.store = crawl, crawl.store
+
+    def pace(self, usual: Pace) -> Pace:
+        return usual
+
+    def prepare_queue(self) -> None:
+        """Called once, before the first lease."""
+
+    def place(self, entries: list[QueueEntry], known: Container[int]) -> list[QueueEntry]:
+        """Where scored URLs go in the queue. `known` holds those that were there already."""
+        return entries
+
+    def note_new_page(self, identity: int) -> None:
+        """Called in the transaction that stores the page."""
+
+    def finish(self) -> None:
+        """Called once no request is open any more."""
+
+    def failure(self, tally: RunTally, ending: str) -> str:
+        """Why a run that met trouble achieved nothing, or ''."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Download handlers and renderers, and what is known of one request."""

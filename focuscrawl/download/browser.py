@@ -1,0 +1,97 @@
+"""Render a page with Chromium, through scrapy-playwright."""
+
+import asyncio
+import logging
+import shutil
+from contextlib import suppress
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.page import PageMethod
+
+from focuscrawl.download.request_state import REQUEST_STATE, RendererDown, rendered
+from focuscrawl.download.resolving import resolved_zone
+from focuscrawl.web.addresses import out_of_reach, zone_of
+from focuscrawl.web.urls import host_of, normalise
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_NOT_NEEDED = ("image", "media", "font", "stylesheet")
+_SETTLE_MILLISECONDS = 4000
+
+
+class BrowserRenderer:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._handler: Any = None
+        self._starting = asyncio.Lock()
+
+    async def render(self, request: Request) -> Response:
+        async with self._starting:
+            self._handler = self._handler or await self._start()
+        proxy, settings = request.meta.get("proxy"), self._crawler.settings
+        context = {
+            "user_agent": settings["USER_AGENT"],
+            "service_workers": "block",
+            "ignore_https_errors": not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+            **({"proxy": {"server": proxy}} if proxy else {}),
+        }
+
+        async def guard(page: Any, _: Request) -> None:
+            await page.route("**", lambda route: self._check(route, request))
+
+        meta = {
+            "playwright": True,
+            "playwright_context": proxy or "direct",
+            "playwright_context_kwargs": context,
+            "playwright_page_init_callback": guard,
+            "playwright_page_methods": [PageMethod(_settle)],
+        }
+        # A script that never yields would otherwise hold the page for ever.
+        async with asyncio.timeout(settings.getfloat("DOWNLOAD_TIMEOUT") + 10):
+            response = await self._handler.download_request(request.replace(meta=meta))
+        return rendered(request, response.url, response.status, response.text)
+
+    async def close(self) -> None:
+        if self._handler:
+            await self._handler.close()
+
+    async def _start(self) -> Any:
+        settings = self._crawler.settings
+        names = [settings["FOCUS_CHROMIUM"]] if settings["FOCUS_CHROMIUM"] else _PROGRAMS
+        program = next(filter(None, map(shutil.which, names)), None)
+        if program is None:
+            raise RendererDown("Chromium was not found; put it on PATH or set FOCUS_CHROMIUM")
+        logging.getLogger("scrapy-playwright").setLevel(logging.CRITICAL)
+        handler = ScrapyPlaywrightDownloadHandler(self._crawler)
+        handler.config.launch_options = {"executable_path": program, "args": _QUIET, **handler.config.launch_options}
+        handler.config.navigation_timeout_ms = 1000 * settings.getfloat("DOWNLOAD_TIMEOUT")
+        handler.config.target_closed_max_retries = 0  # A retry is a request that the budget has not counted.
+        handler.process_request_headers = None  # The page's own headers, a password included, are for its site alone.
+        try:
+            await handler._launch()
+            await handler._maybe_launch_browser()
+        except Exception as error:
+            await handler.close()
+            raise RendererDown(f"{program} did not start: {str(error).splitlines()[0]}") from error
+        return handler
+
+    async def _check(self, route: Any, page: Request) -> None:
+        """Let through what the page needs to build its text, within robots.txt and the private-address rule."""
+        asked, url = route.request, normalise(route.request.url)
+        allowed = url == normalise(page.url)
+        if url and not allowed and asked.resource_type not in (*_NOT_NEEDED, "document"):
+            with suppress(Exception):  # A name that does not resolve.
+                zone = (zone_of(host_of(url)) or 0) if page.meta.get("proxy") else await resolved_zone(host_of(url))
+                state = page.meta[REQUEST_STATE]
+                allowed = not out_of_reach(zone, state.zone) and not state.known_to_forbid(url)
+        with suppress(Exception):  # The page may have closed meanwhile.
+            await (route.fallback() if allowed else route.abort("aborted"))
+
+
+async def _settle(page: Any) -> None:
+    with suppress(Exception):  # A page that polls is never idle, and is taken as it stands.
+        await page.wait_for_load_state("networkidle", timeout=_SETTLE_MILLISECONDS)

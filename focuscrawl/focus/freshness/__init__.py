@@ -1,0 +1,1 @@
+"""Has a page changed, and when is it worth another visit?"""

@@ -1,0 +1,62 @@
+"""May this URL be fetched at all? The answer is a reason to refuse it, or ''."""
+
+from dataclasses import dataclass, field
+
+from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
+from focuscrawl.focus.gating import traps
+from focuscrawl.web.addresses import out_of_reach, zone_of
+from focuscrawl.web.media import FEED, extension_of, kind_of_extension
+
+MAX_REDIRECTS = 10
+
+SCOPE = "out of scope"
+MEDIA = "unwanted kind of file"
+DEPTH = "beyond DEPTH_LIMIT"
+NOFOLLOW = "rel=nofollow"
+UNREACHABLE = "its port or scheme did not answer"
+STALE_PATTERN = "trap: pattern yields no new text"
+# A change of arguments or settings can lift these.
+CHANGEABLE = (SCOPE, MEDIA, DEPTH, NOFOLLOW)
+
+
+@dataclass
+class Gate:
+    hosts: frozenset[str] | None = None  # None lets in the whole web.
+    subdomains: bool = False
+    media: frozenset[str] = frozenset(("html",))
+    max_depth: int = 0
+    obey_nofollow: bool = False
+    cut_patterns: set[str] = field(default_factory=set)
+
+    def refusal(self, record: UrlRecord) -> str:
+        if reason := out_of_reach(zone_of(record.host) or 0, record.reach):
+            return reason
+        if record.redirects > MAX_REDIRECTS:
+            return "trap: too many redirects"
+        if record.depth == 0 or record.tier == Tier.EXAMPLE:  # The user asked for it by name.
+            return ""
+        if not self.in_scope(record.host):
+            return SCOPE
+        if record.purpose != FetchPurpose.VISIT:
+            return ""
+        if not self._may_be_wanted(record):
+            return MEDIA
+        if 0 < self.max_depth < record.depth:
+            return DEPTH
+        if self.obey_nofollow and 0 < record.inlinks <= record.nofollow_links:
+            return NOFOLLOW
+        if self.cut_patterns and not self.cut_patterns.isdisjoint(traps.patterns_of(record.url)):
+            return STALE_PATTERN
+        return traps.malformed(record.url)
+
+    def in_scope(self, host: str) -> bool:
+        if self.hosts is None or host.removeprefix("www.") in self.hosts:
+            return True
+        return self.subdomains and any(host.endswith(f".{domain}") for domain in self.hosts)
+
+    def _may_be_wanted(self, record: UrlRecord) -> bool:
+        """Only a link whose every sign points to an unwanted file is refused unseen."""
+        signs = {kind_of_extension(extension_of(record.url)), record.hint} - {""}
+        if FEED in signs:
+            return self.media != {"html"}
+        return not signs or "html" in signs or not signs.isdisjoint(self.media)

@@ -1,0 +1,78 @@
+"""Recognise URLs that lead nowhere new: by their form, and by patterns that have stopped yielding new text."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from focuscrawl.web.urls import host_of, path_of
+
+MAX_SEGMENTS = 20
+MAX_PARAMETERS = 12
+STALE_RUN = 30
+
+_VARIABLE = re.compile(r"[0-9a-f]{12,}|\d+", re.I)
+_MEMORY_BITS = 23
+_MIN_NEW_SHARE = 0.12
+_ENOUGH_NEW = 30  # Shingles, about one a word. So many are new text even above a long standard notice.
+
+
+def malformed(url: str) -> str:
+    path, _, query = path_of(url).partition("?")
+    segments = [segment for segment in path.split("/") if segment]
+    if len(segments) > MAX_SEGMENTS:
+        return "trap: path too deep"
+    if len(segments) >= 3 and len(set(segments)) <= len(segments) - 2:
+        # Short or numeric segments repeat honestly, as in /a/a/aardvark or /01/01/01.
+        counts = Counter(segment for segment in segments if len(segment) > 2 and not segment.isdecimal())
+        pairs = Counter(pairwise(segments))
+        if max(counts.values(), default=0) > 3 or max(pairs.values()) >= 3:
+            return "trap: repeating path"
+    if query.count("&") >= MAX_PARAMETERS:
+        return "trap: too many parameters"
+    return ""
+
+
+def patterns_of(url: str) -> list[str]:
+    """From narrow to wide: the URL's shape, its folder or script, and its top folder. Wide ones end in '*'."""
+    host = host_of(url)
+    path, _, query = path_of(url).partition("?")
+    path = _VARIABLE.sub("#", path)[:300]
+    keys = "&".join(sorted({part.partition("=")[0] for part in query.split("&")}))[:100]
+    family = f"{path}?*" if query else f"{path.rstrip('/').rpartition('/')[0]}/*"
+    patterns = [host + family]
+    if query or "#" in path:
+        patterns.insert(0, host + path + (f"?{keys}" if query else ""))
+    if path.count("/") > 1:
+        patterns.append(f"{host}/{path.split('/')[1]}/**")
+    return patterns
+
+
+def exhausted(pattern: str, fresh: int, stale_run: float) -> bool:
+    """A wide pattern may hold a whole honest site, so its good past counts in its favour."""
+    if pattern.endswith("*"):
+        return stale_run >= STALE_RUN + 10 and stale_run > fresh
+    return stale_run >= STALE_RUN
+
+
+class NoveltyFilter:
+    """Remembers recent word shingles in fixed memory, to tell whether a page says anything new."""
+
+    def __init__(self) -> None:
+        self._seen = np.zeros(2**_MEMORY_BITS, np.uint8)
+        self._added = 0
+
+    def is_new(self, shingles: bytes, host: str) -> bool:
+        salt = np.uint32(hash(host) & 0xFFFFFFFF)
+        sample = np.frombuffer(shingles, "<u4")
+        slots = ((sample ^ salt) * np.uint32(0x9E3779B1)) >> np.uint32(32 - _MEMORY_BITS)
+        new = len(slots) - int(np.count_nonzero(self._seen[slots]))
+        self._seen[slots] = 3
+        self._added += new
+        if self._added > len(self._seen) / 10:  # Forget what has not recurred lately.
+            self._seen >>= 1
+            self._added = 0
+        # The sample holds the page's lowest hashes, so its highest tells what part of the page it is.
+        part = (int(sample[-1]) + 1) / 2**32 if len(sample) > 100 else 1.0
+        return new >= max(2, min(_MIN_NEW_SHARE * len(slots), max(_ENOUGH_NEW * part, 0.05 * len(slots))))

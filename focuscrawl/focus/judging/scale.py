@@ -1,0 +1,68 @@
+"""Put the judge on an absolute scale.
+
+Likeness only sorts a crawl's pages, and any crawl has an upper group. That group is on topic only where the user's
+own words and examples vouch for it; and if they vouch for the lower group too, the whole site is on topic.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from focuscrawl.core.records import Floats
+from focuscrawl.focus.calibration import probability
+
+_SHARPNESS = 5.0
+_MARGIN = 0.05  # Of the gap between the groups.
+_BANDWIDTH = 1.0
+_OWN_VOICE = 4.0  # A page's own support counts as much as that of this many pages like it.
+_LOCAL_FLOOR = 0.07
+_GROUP_FLOOR = 0.09
+_WHOLE_SITE = 0.55
+
+
+class OtsuSplit(NamedTuple):
+    """The two groups that scores fall into, by Otsu's method."""
+
+    middle: float
+    gap: float
+
+    @classmethod
+    def of(cls, scores: Floats) -> "OtsuSplit":
+        ordered, count = np.sort(scores), len(scores)
+        if count < 2:
+            return cls(0.0, 4.0)
+        sizes, sums = np.arange(1, count), np.cumsum(ordered)[:-1]
+        low, high = sums / sizes, (ordered.sum() - sums) / (count - sizes)
+        cut = np.argmax(sizes * (count - sizes) * (high - low) ** 2)
+        return cls(float(low[cut] + high[cut]) / 2, float(high[cut] - low[cut]) + 0.5)
+
+    def log_odds(self, scores: Floats) -> Floats:
+        """Of belonging to the upper group."""
+        return _SHARPNESS * (scores - self.middle) / self.gap
+
+
+class VerdictScale:
+    """`scores` sort the pages, `likeness` is their part that ignores the page's own words, and `support` says
+    from 0 to 1 how far the user's words, examples and labels speak for each page."""
+
+    def __init__(self, scores: Floats, likeness: Floats, support: Floats, fetched: Floats) -> None:
+        self._split = OtsuSplit.of(scores)
+        self._likeness, self._support = likeness, support
+        upper = probability(self._split.log_odds(scores))
+        lower = (1 - upper) * fetched
+        # One page that happens to be on topic does not vouch for a group, though one example does.
+        self._upper_support = float((upper @ support - (upper * support * fetched).max()) / (upper.sum() + 4))
+        self._lower_support = float(lower @ support / (lower.sum() + 0.5))
+
+    def log_odds(self, scores: Floats, likeness: Floats, support: Floats, nearness: Floats, remembered: bool) -> Floats:
+        kernel = np.exp(-0.5 * ((likeness[:, None] - self._likeness) / _BANDWIDTH).astype(np.float32) ** 2)
+        own = _OWN_VOICE - remembered
+        local = (kernel @ self._support.astype(np.float32) + own * support) / (kernel.sum(axis=1) + own)
+        in_upper_group = self._split.log_odds(scores) - _SHARPNESS * _MARGIN
+        like_supported_pages = 2.5 * np.log((local + 0.3 * support + 0.005) / _LOCAL_FLOOR)
+        group_is_supported = 2.5 * np.log((self._upper_support + 0.2 * support**2 + 0.005) / _GROUP_FLOOR)
+        whole_site = 10 * (self._lower_support + 0.2 * support - _WHOLE_SITE)
+        whole_site = np.minimum(whole_site, 10 * (np.maximum(nearness, support) - 0.3))  # Strays stay out.
+        return np.asarray(
+            np.maximum(np.minimum.reduce([in_upper_group, like_supported_pages, group_is_supported]), whole_site)
+        )

@@ -1,0 +1,1 @@
+"""Which link is worth a fetch?"""

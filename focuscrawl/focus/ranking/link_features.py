@@ -1,0 +1,209 @@
+"""Describe links by numbers that mean the same for every topic and site."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from focuscrawl.core.records import Floats, Ints, UrlRecord
+from focuscrawl.focus.calibration import Features
+from focuscrawl.focus.memory import MAX_OUTLINKS, LinkGraph, TrainingPage
+from focuscrawl.focus.ranking.evidence import SOURCE
+from focuscrawl.focus.ranking.profile import contrast_of, lift, profile_of
+from focuscrawl.focus.ranking.ranker import RankerContext
+from focuscrawl.focus.text.language import TERM_SPACE, term_id
+
+_NEARBY_LINKS = 3
+_EXPLORING = ("inlinks", "depth", "anchor_words", "context_words", "sources_support", "anchor_lift", "anchor_profile")
+_DIGITS = re.compile(r"\d+")
+_TERM_IDS = lru_cache(30_000)(term_id)
+
+
+class RaggedGroups:
+    """Values that belong to URLs, several to each, laid end to end."""
+
+    def __init__(self, counts: Ints) -> None:
+        self.counts = counts
+        self._owner = np.repeat(np.arange(len(counts)), counts)
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self._owner, values, len(self.counts))
+
+    def mean(self, values: Floats, slack: float = 0.0) -> Floats:
+        return self.total(values) / np.maximum(self.counts + slack, 1)
+
+    def best(self, values: Floats) -> Floats:
+        best, filled = np.zeros(len(self.counts)), self.counts > 0
+        if len(values):
+            best[filled] = np.maximum.reduceat(values, (np.cumsum(self.counts) - self.counts)[filled])
+        return best
+
+
+def unpack(chunks: Iterable[bytes], dtype: np.dtype) -> tuple[np.ndarray, RaggedGroups]:
+    chunks = list(chunks)
+    counts = np.fromiter(map(len, chunks), np.int64, len(chunks)) // dtype.itemsize
+    return np.frombuffer(b"".join(chunks), dtype), RaggedGroups(counts)
+
+
+def _pack(terms: Iterable[str]) -> bytes:
+    return array("i", map(_TERM_IDS, terms)).tobytes()
+
+
+_PACKED_TERMS = lru_cache(20_000)(lambda text: _pack(text.split()))
+
+
+def term_groups(texts: Iterable[str]) -> tuple[Ints, RaggedGroups]:
+    """The term ids in each of these strings of terms."""
+    return unpack(map(_PACKED_TERMS, texts), np.dtype("i"))
+
+
+def url_tokens(url: str) -> list[str]:
+    """Where a URL lies: its host, its folders and its shape."""
+    path, question_mark, query = url.partition("://")[2].partition("?")
+    host, *folders, name = path.split("/")
+    tokens = [f"at:{'/'.join([host, *folders[:depth]])}" for depth in range(min(len(folders), 4) + 1)]
+    shape = "/".join("x" if folder[:1].isalnum() else f"{folder[:1]}x" for folder in folders)
+    leaf = name.rpartition(".")[2] if "." in name else "x" if name else ""
+    tokens.append(f"shape:{shape}/{leaf[:5]}{question_mark}{query.partition('=')[0][:12]}")
+    tokens.append(f"name:{_DIGITS.sub('0', name or (folders or [''])[-1])[:40].lower()}")
+    return tokens
+
+
+def link_tokens(record: UrlRecord) -> list[str]:
+    words = [f"url:{term}" for term in record.url_terms.split()] + [f"anchor:{t}" for t in record.anchor_terms.split()]
+    return list(dict.fromkeys([*url_tokens(record.url), f"place:{record.place}", *words]))
+
+
+def _pack_tokens(key: tuple[str, str, str, str]) -> bytes:
+    url, url_terms, anchor_terms, place = key
+    return _pack(link_tokens(UrlRecord(0, url, "", url_terms=url_terms, anchor_terms=anchor_terms, place=place)))
+
+
+_PACKED_TOKENS = lru_cache(10_000)(_pack_tokens)
+
+
+def token_groups(records: Sequence[UrlRecord]) -> tuple[Ints, RaggedGroups]:
+    keys = ((record.url, record.url_terms, record.anchor_terms, record.place) for record in records)
+    return unpack(map(_PACKED_TOKENS, keys), np.dtype("i"))
+
+
+class TokenYield:
+    """What links with each token have led to so far."""
+
+    def __init__(self) -> None:
+        self._tally = np.zeros((2, TERM_SPACE), np.float32)
+        self._fetches = self._finds = 0.0
+
+    def add(self, records: Sequence[UrlRecord], rewards: Floats) -> None:
+        ids, groups = token_groups(records)
+        self.add_counts(ids, np.ones(len(ids)), np.repeat(rewards, groups.counts))
+        self._fetches += len(records)
+        self._finds += float(rewards.sum())
+
+    def add_counts(self, ids: Ints, fetches: Floats, finds: Floats) -> None:
+        np.add.at(self._tally[0], ids, fetches.astype(np.float32))
+        np.add.at(self._tally[1], ids, finds.astype(np.float32))
+
+    @property
+    def rate(self) -> float:
+        return (self._finds + 0.3) / (self._fetches + 3)
+
+    def lifts(self, ids: Ints) -> Floats:
+        """Each token's log-odds of a find, less the crawl's."""
+        return lift(self._tally[1, ids], self._tally[0, ids], self.rate, 2.0)
+
+
+class LinkDescriber:
+    def __init__(self, context: RankerContext) -> None:
+        self._knowledge = context
+        self._languages: set[str] = set()
+        self._words = np.zeros(TERM_SPACE, np.float32)
+        self._avoided = np.zeros(TERM_SPACE, np.float32)
+        self._profile = self._lifts = np.zeros(TERM_SPACE, np.float32)
+        self._meaning: tuple[Floats, Floats] | None = None
+        self._lost = 1.0
+        self.tokens = TokenYield()
+        self.note_language("")
+
+    def note_language(self, code: str) -> None:
+        if code not in self._languages:
+            self._languages.add(code)
+            query = self._knowledge.extractor.query(code)
+            for table, phrases in ((self._words, query.wanted), (self._avoided, query.avoided)):
+                for phrase in phrases:
+                    for term, share in phrase.shares.items():
+                        table[term_id(term)] = max(table[term_id(term)], share)
+
+    def fit(self, pages: Sequence[TrainingPage], failures: Sequence[UrlRecord]) -> None:
+        """Learn which terms mark on-topic pages, and which tokens mark links to them."""
+        self._profile, self._lifts = profile_of(pages)
+        fetched = [page for page in pages if page.record]
+        self._lost = float(np.exp(-sum(page.score >= 0.5 for page in fetched[-60:]) / 1.5))
+        self.tokens = TokenYield()
+        records = [*(page.record for page in fetched if page.record), *failures]
+        self.tokens.add(records, np.array([page.score for page in fetched] + [0.0] * len(failures)))
+        if model := self._knowledge.model:
+            self._profile += 0.1 * model.term_table.clip(0, 3)
+            counts = np.array(list(model.link_tokens.values()), float).reshape(-1, 2)
+            self.tokens.add_counts(np.frombuffer(_pack(model.link_tokens), "i"), *(0.5 * counts.T))
+        if (embedder := self._knowledge.embedder) and pages:
+            embeddings, scores = embedder.pages(pages), np.array([page.score for page in pages])
+            self._meaning = scores**2 @ embeddings / (scores @ scores + 0.3), contrast_of(embeddings, scores)
+
+    def avoided(self, records: Sequence[UrlRecord]) -> Floats:
+        ids, groups = term_groups(record.anchor_terms for record in records)
+        return (groups.total(self._avoided[ids]) >= 0.99).astype(float)
+
+    def describe(self, records: Sequence[UrlRecord]) -> Features:
+        columns = dict(zip(UrlRecord._fields, zip(*records, strict=True), strict=True))
+        inlinks = np.array(columns["inlinks"], float)
+        features = _source_features(
+            self._knowledge.memory.graph, columns["sources"], inlinks, np.array(columns["relevance"])
+        )
+        for name in ("anchor", "url", "context"):
+            ids, groups = term_groups(columns[f"{name}_terms"])
+            profile = self._profile[ids]
+            features[f"{name}_words"] = groups.total(self._words[ids]).clip(0, 1)
+            features[f"{name}_profile"] = groups.mean(profile, 0.5)
+            features[f"{name}_lift"] = groups.mean(self._lifts[ids], 0.5)
+        ids, groups = token_groups(records)
+        lifts = self.tokens.lifts(ids)
+        features["tokens_mean"] = groups.mean(lifts)
+        features["tokens_best"] = groups.best(lifts)
+        features["tokens_worst"] = -groups.best(-lifts)
+        features["menu"] = np.array(columns["menu_links"]) / inlinks.clip(1)
+        if embedder := self._knowledge.embedder:
+            anchors = embedder.links(records)
+            near, contrast = self._meaning or (np.zeros(anchors.shape[1]),) * 2
+            features["meaning_words"] = embedder.topic_closeness(anchors)
+            features["meaning_near"] = anchors @ near / (np.linalg.norm(near) + 0.1)
+            features["meaning_contrast"] = anchors @ contrast / (np.linalg.norm(contrast) + 0.1)
+        # While little good is known, what counts is reaching new ground, and other weights apply.
+        features["inlinks"] = np.log1p(inlinks)
+        features["depth"] = np.log1p(np.array(columns["depth"], float))
+        return features | {f"lost_{name}": self._lost * features[name] for name in _EXPLORING if name in features}
+
+
+def _source_features(graph: LinkGraph, packed: Iterable[bytes], inlinks: Floats, relevance: Floats) -> Features:
+    """What the linking pages are like, and what their other links led to."""
+    sources, groups = unpack(packed, SOURCE)
+    rows = graph.rows(sources["id"])
+    scores = np.where(rows >= 0, np.append(graph.scores, 0)[rows], sources["score"])
+    found = (relevance + groups.total(scores - sources["score"])).clip(0)
+    positions = sources["position"].astype(np.int64)
+    page_tries, page_finds = graph.siblings(rows, positions, 2**16 + MAX_OUTLINKS)
+    near_tries, near_finds = graph.siblings(rows, positions, _NEARBY_LINKS)
+    page_yield = (page_finds + scores * 0.5 + 0.05) / (page_tries + 2)
+    near_yield = (near_finds + page_yield) / (near_tries + 1)
+    return {
+        "sources_found": np.log1p(found),
+        "sources_missed": np.log1p((inlinks - found).clip(0)),
+        "sources_mean": np.log((found + 0.02) / (inlinks + 1)),
+        "sources_support": groups.best(np.append(graph.support, 0)[rows]),
+        "sources_fanout": groups.mean(np.log1p(sources["fanout"].astype(float))),
+        "siblings_best": np.sqrt(groups.best(page_yield)),
+        "neighbours_best": np.sqrt(groups.best(near_yield)),
+        "neighbours_mean": np.log(groups.mean(near_yield) + 0.01),
+    }

@@ -1,0 +1,37 @@
+"""Which terms mark the on-topic pages of a crawl."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from focuscrawl.core.records import Floats
+from focuscrawl.focus.memory import TrainingPage, by_term_id, term_matrix
+
+
+class Profile(NamedTuple):
+    """Tables by term id."""
+
+    weights: Floats  # A term's mean TF-IDF on topic, less its mean off topic, on a square-root scale.
+    lifts: Floats  # How a term's presence moves a page's log-odds.
+
+
+def profile_of(pages: Sequence[TrainingPage]) -> Profile:
+    rows, terms = term_matrix([page.vector for page in pages])
+    scores = np.array([page.score for page in pages])
+    contrast = contrast_of(rows, scores)
+    present = rows.sign()
+    lifts = lift(scores @ present, present.sum(axis=0), (scores.sum() + 0.3) / (len(scores) + 3), 3.0)
+    return Profile(by_term_id(terms, np.sign(contrast) * np.sqrt(10 * np.abs(contrast))), by_term_id(terms, lifts))
+
+
+def contrast_of(rows: Any, scores: Floats) -> Floats:
+    sure, unlikely = scores**2, (1 - scores) ** 2
+    return np.asarray((sure @ rows) / (sure.sum() + 0.3) - (unlikely @ rows) / (unlikely.sum() + 2))
+
+
+def lift(finds: Floats, tries: Floats, rate: float, slack: float) -> Floats:
+    """Log-odds of a find, less those of the overall rate."""
+    return np.asarray(
+        np.log((finds + slack * rate) / ((tries - finds).clip(0) + slack * (1 - rate)) * (1 - rate) / rate)
+    )

@@ -1,0 +1,1 @@
+"""Turn text into terms, vectors and meanings."""

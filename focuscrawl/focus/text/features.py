@@ -1,0 +1,145 @@
+"""Turn documents and links into the vectors and terms that the judge and the rankers read."""
+
+import math
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+
+from focuscrawl.core.records import AnalysedLink, AnalysedPage, Document, Link, TermVector, TopicMentions, UrlRecord
+from focuscrawl.focus.text.language import Language
+from focuscrawl.topics.topic import Topic
+from focuscrawl.web.addresses import literal_address
+from focuscrawl.web.fingerprints import fingerprint_of
+from focuscrawl.web.urls import host_of, path_of, url_id
+
+JUDGED_CHARS = 10_000
+
+_VECTOR_TERMS = 300
+_TITLE_WEIGHT = 3
+_OPENING_TERMS = 40
+_URL_SEAMS = re.compile(r"(?<=[a-z])(?=[A-Z]|\d)|(?<=\d)(?=[A-Za-z])")
+_URL_NOISE = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b")
+
+
+class Phrase(NamedTuple):
+    text: str  # Its terms, padded with spaces for searching.
+    shares: dict[str, float]  # Each term's part of the phrase's rarity; they sum to 1.
+
+
+class Query(NamedTuple):
+    """The topic's phrases as one language spells them."""
+
+    language: Language
+    wanted: list[Phrase]
+    avoided: list[Phrase]
+
+
+class FeatureExtractor:
+    def __init__(self, topic: Topic) -> None:
+        self.topic = topic
+        self.fallback_language = next(filter(None, (*topic.languages, *topic.words)), "en")
+        self._queries = lru_cache(12)(self._build_query)
+        self._targets = lru_cache(10_000)(self._describe_target)
+
+    def query(self, language: str = "") -> Query:
+        query: Query = self._queries(language or self.fallback_language)
+        return query
+
+    def terms(self, text: str, language: str = "") -> list[str]:
+        return self.query(language).language.terms(text)
+
+    def page(self, document: Document) -> AnalysedPage:
+        links = tuple(self.analyse_link(link, document.language) for link in document.links if link.url != document.url)
+        return AnalysedPage(document._replace(links=()), self.vector(document), links, fingerprint_of(document.text))
+
+    def analyse_link(self, link: Link, language: str = "") -> AnalysedLink:
+        identity, host, url_terms = self._targets(link.url, language)
+        anchor = " ".join(self.terms(link.anchor, language)[:12])
+        context = " ".join(dict.fromkeys(self.terms(link.context, language))) if link.context else ""
+        printable = link.anchor if link.anchor.isprintable() else "".join(filter(str.isprintable, link.anchor))
+        return AnalysedLink(identity, host, Link(link.url, printable, "", *link[3:]), anchor, context, url_terms)
+
+    def vector(self, document: Document) -> TermVector:
+        query = self.query(document.language)
+        body = query.language.terms(document.text[:JUDGED_CHARS])
+        title = query.language.terms(document.title)
+        counts = Counter(body)
+        url = self._targets(document.url, document.language)[2].split() if document.url else []
+        mentions = self._mentions(query, body, counts, title, url)
+        counts.update(title * _TITLE_WEIGHT)
+        table = np.frombuffer(b"".join(map(query.language.id_and_idf, counts)), np.float32).reshape(-1, 2)
+        weights = (1 + np.log(np.fromiter(counts.values(), np.float32))) * table[:, 1]
+        kept = np.argsort(-weights, kind="stable")[:_VECTOR_TERMS]
+        ids, first = np.unique(table[kept, 0].astype(np.int32), return_index=True)
+        weights = weights[kept][first]
+        return TermVector(ids, weights / (np.linalg.norm(weights) or 1), mentions)
+
+    def _mentions(
+        self, query: Query, body: list[str], counts: Counter[str], title: list[str], url: list[str]
+    ) -> TopicMentions:
+        spelt = f" {' '.join(body)} " if any(len(p.shares) > 1 for p in (*query.wanted, *query.avoided)) else ""
+        per_thousand = 1000 / (len(body) + 150)
+
+        def occurrences(phrase: Phrase) -> float:
+            least = min(counts[term] for term in phrase.shares)
+            return least if len(phrase.shares) == 1 or not least else 0.85 * spelt.count(phrase.text) + 0.15 * least
+
+        def strength(count: float, frequency: float) -> float:
+            # A word that is common everywhere has to be used more often to mean as much.
+            return math.log1p(count * per_thousand / (1 + 3000 * frequency))
+
+        frequency = query.language.frequency
+        whole = sum(occurrences(p) / (1 + 3000 * min(map(frequency, p.shares))) for p in query.wanted)
+        together = loose = strength(whole, 0)
+        if not self.topic.has_folder:  # Loose words, unlike a listed phrase, also count apart.
+            apart = (sum(w * strength(counts[t], frequency(t)) for t, w in p.shares.items()) for p in query.wanted)
+            loose = max(together, *apart, 0)
+        avoided = sum(occurrences(p) + _TITLE_WEIGHT * (p.shares.keys() <= set(title)) for p in query.avoided)
+        return TopicMentions(
+            together,
+            loose,
+            self.coverage(query, title),
+            self.coverage(query, body[:_OPENING_TERMS]),
+            self.coverage(query, url),
+            avoided / (avoided + whole + 1) if avoided else 0.0,
+        )
+
+    def coverage(self, query: Query, terms: list[str]) -> float:
+        """The largest part of any one phrase that is among these terms."""
+        present = set(terms)
+        best = max((sum(w for t, w in phrase.shares.items() if t in present) for phrase in query.wanted), default=0.0)
+        return best**3 if self.topic.has_folder else best
+
+    def _build_query(self, code: str) -> Query:
+        avoid = [phrase for phrases in self.topic.avoid.values() for phrase in phrases]
+        language = Language(code, self.topic.phrases, avoid)
+
+        def phrases(texts: list[str] | tuple[str, ...]) -> list[Phrase]:
+            spelt = dict.fromkeys(tuple(language.phrase_terms(text)) for text in texts)
+            return [_phrase(terms, language) for terms in spelt if terms]
+
+        return Query(language, phrases(self.topic.phrases), phrases(avoid))
+
+    def _describe_target(self, url: str, language: str) -> tuple[int, str, str]:
+        host = host_of(url)
+        site = "" if literal_address(host) else host.removeprefix("www.").rpartition(".")[0]
+        words = _URL_SEAMS.sub(" ", _URL_NOISE.sub("", unquote(path_of(url))))
+        return url_id(url), host, " ".join(self.terms(f"{site} {words}", language)[-16:])
+
+
+def _phrase(terms: tuple[str, ...], language: Language) -> Phrase:
+    rarity = {term: language.idf(term) for term in terms}
+    total = sum(rarity.values())
+    return Phrase(f" {' '.join(terms)} ", {term: idf / total for term, idf in rarity.items()})
+
+
+def with_context(document: Document, record: UrlRecord) -> Document:
+    """What the judge reads: a file with no text of its own is described by the links to it."""
+    if document.judged_by == "text":
+        return document
+    described = f"{document.text} {record.anchor_terms} {record.context_terms} {record.url_terms}"
+    return document._replace(title=f"{document.title} {record.anchor}", text=described)

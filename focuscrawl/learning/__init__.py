@@ -1,0 +1,1 @@
+"""Training, labels, model files, and restoring a learner from a stored crawl."""

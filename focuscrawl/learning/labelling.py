@@ -1,0 +1,116 @@
+"""Choose pages to label, read and write label sheets, and estimate precision from a sample."""
+
+import csv
+import io
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from focuscrawl.core.atomic import replacing
+from focuscrawl.core.cells import csv_cell
+from focuscrawl.core.errors import FocusError
+from focuscrawl.store import Store
+from focuscrawl.store.pages import StoredPage
+from focuscrawl.topics.userfiles import as_url, read_bytes, rows_of, text_of
+from focuscrawl.web.urls import normalise, url_id
+
+_ANSWERS = {
+    **dict.fromkeys(("y", "yes", "1", "1.0", "1,0", "true", "on", "on topic", "x", "ja", "ya", "sann", "wahr"), True),
+    **dict.fromkeys(
+        ("n", "no", "0", "0.0", "0,0", "false", "off", "off topic", "nei", "tidak", "usann", "falsch"), False
+    ),
+}
+_LABEL_HEADERS = ("label", "on topic", "answer", "relevant")
+_SAMPLE = "sample"
+
+
+class UnclearLabel(FocusError):
+    pass
+
+
+class Answer(NamedTuple):
+    line: int
+    url: str
+    on_topic: bool
+    sampled: bool
+
+
+def doubtful(store: Store, count: int) -> list[StoredPage]:
+    return sorted(store.pages.among(store.pages.most_doubtful(count)), key=lambda page: abs(page.score - 0.5))
+
+
+def random_sample(store: Store, count: int) -> list[StoredPage]:
+    """From the whole export, labelled pages included, or the estimate would describe something else."""
+    ids = store.pages.collected_ids()
+    pages = store.pages.among(random.sample(ids, min(count, len(ids))))
+    return random.sample(pages, len(pages))
+
+
+def page_at(store: Store, url: str) -> StoredPage | None:
+    """The page that a URL or any of its aliases names."""
+    normal = normalise(as_url(url) or "")
+    stored = store.urls.final(url_id(normal)) if normal else None
+    return store.pages.get(stored.record.id) if stored else None
+
+
+def precision_interval(hits: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(hits, total).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
+def write_sheet(store: Store, path: Path, pages: Sequence[StoredPage], sampled: bool) -> None:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise FocusError(f"a sheet is written as CSV; name it {path.with_suffix('.csv')}")
+    if path.is_file() and _has_unread_answers(store, path):
+        raise FocusError(f"{path} holds answers that are not stored yet; give it to this command, or delete it")
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["label", "url", "title", "score", "opening", "chosen"])
+    for page in pages:
+        opening = " ".join(page.document.text[:300].split())
+        row = [
+            "",
+            page.record.url,
+            page.document.title,
+            round(page.score, 2),
+            opening,
+            _SAMPLE if sampled else "doubtful",
+        ]
+        writer.writerow(map(csv_cell, row))
+    with replacing(path) as file:
+        file.write(text.getvalue().encode("utf-8-sig"))  # Spreadsheets need the BOM to read it as UTF-8.
+
+
+def _has_unread_answers(store: Store, path: Path) -> bool:
+    try:
+        pages = [page_at(store, answer.url) for answer in read_sheet(path)]
+    except UnclearLabel:
+        return True
+    except FocusError:
+        return False
+    return any(page and page.label is None for page in pages)
+
+
+def read_sheet(path: Path) -> list[Answer]:
+    """Rows with an empty label are skipped. An unclear label stops the whole sheet, so that none is guessed."""
+    answers, column = [], None
+    for line, cells in rows_of(text_of(read_bytes(path), str(path))):
+        words = [" ".join(cell.lower().replace("_", " ").replace("-", " ").split()) for cell in cells]
+        url = next((url for cell in cells if "://" in cell and (url := as_url(cell))), None)
+        if url is None:
+            column = next((words.index(name) for name in _LABEL_HEADERS if name in words), column)
+            continue
+        if column is None and len(cells) != 2:
+            raise FocusError(f"{path} needs a column headed 'label', with yes or no beside each URL")
+        position = int("://" in cells[0]) if column is None else column
+        if word := "".join(words[position : position + 1]):
+            if word not in _ANSWERS:
+                raise UnclearLabel(f"{path}, line {line}: {cells[position][:40]!r} is no label; write yes or no")
+            answers.append(Answer(line, url, _ANSWERS[word], _SAMPLE in words))
+    if not answers:
+        raise FocusError(f"{path} has no labelled row; write yes or no in its 'label' column")
+    return answers

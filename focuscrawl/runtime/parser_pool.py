@@ -1,0 +1,84 @@
+"""Helper processes that read replies, and are replaced when one hangs or crashes."""
+
+import asyncio
+import os
+from contextlib import suppress
+
+from focuscrawl.core.records import FetchResult, Lease, Outcome, Reply
+from focuscrawl.crawl.messages import ParserInterface, RunConfig
+from focuscrawl.runtime.helper import HelperDied, HelperProcess
+
+_TARGET = "focuscrawl.crawl.intake.parser:ResponseParser"
+_ORDINARY_BYTES = 400_000
+_BATCH = 4
+
+Parser = HelperProcess[ParserInterface]
+Job = tuple[Lease, Reply, "asyncio.Future[FetchResult]"]
+
+
+class ParserPool:
+    """Ordinary pages are read in batches. Files and huge pages have a reader of their own, so they hold up nobody."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+
+        self._spare: list[Parser] = [HelperProcess(_TARGET)]  # It loads its libraries while the crawl opens.
+        self._workers = list(self._spare)
+        self._ordinary: asyncio.Queue[Job] = asyncio.Queue()
+        self._heavy: asyncio.Queue[Job] = asyncio.Queue()
+        self._lanes: list[asyncio.Task[None]] = []
+
+    def configure(self, config: RunConfig, agent: str) -> None:
+        self._config, self._agent = config, agent
+        lanes = [(self._heavy, 1), *[(self._ordinary, _BATCH)] * (2 if (os.cpu_count() or 1) > 3 else 1)]
+        self._lanes = [asyncio.ensure_future(self._serve(*lane)) for lane in lanes]
+
+    def read(self, lease: Lease, reply: Reply) -> "asyncio.Future[FetchResult]":
+        future: asyncio.Future[FetchResult] = asyncio.get_running_loop().create_future()
+        heavy = len(reply.body) > _ORDINARY_BYTES or reply.body.startswith((b"%PDF", b"PK", b"\x1f\x8b"))
+        (self._heavy if heavy else self._ordinary).put_nowait((lease, reply, future))
+        return future
+
+    def stop(self) -> None:
+        for lane in self._lanes:
+            lane.cancel()
+        for worker in self._workers:
+            worker.stop()
+
+    async def _serve(self, queue: "asyncio.Queue[Job]", size: int) -> None:
+        worker: Parser | None = None
+        if size > 1 and self._spare:  # Ready before the first page comes.
+            with suppress(HelperDied):
+                worker = await self._start()
+        suspects: list[Job] = []  # A batch that killed its reader is read again one by one.
+        while True:
+            alone = bool(suspects)
+            jobs = [suspects.pop()] if alone else [await queue.get()]
+            while len(jobs) < size and not alone and not queue.empty() and worker:
+                jobs.append(queue.get_nowait())
+            try:
+                worker = worker or await self._start()
+                outcomes = await worker.call(ParserInterface.read_all, [job[:2] for job in jobs])
+            except HelperDied as death:
+                worker = None
+                if len(jobs) > 1:
+                    suspects = jobs
+                    continue
+                outcomes = [
+                    FetchResult(jobs[0][0], Outcome.UNREADABLE, f"parser {death}", jobs[0][1]._replace(body=b""))
+                ]
+            except Exception as error:
+                for _, _, future in jobs:
+                    future.set_exception(error)
+                continue
+            for (_, _, future), result in zip(jobs, outcomes, strict=True):
+                future.set_result(result)
+
+    async def _start(self) -> Parser:
+        self._workers = [worker for worker in self._workers if worker.alive]
+        if not self._spare:
+            self._workers.append(HelperProcess(_TARGET))
+        worker = self._spare.pop() if self._spare else self._workers[-1]
+        await worker.call(ParserInterface.configure, self._config, self._agent)
+        worker.timeout = self._timeout
+        return worker

@@ -1,0 +1,202 @@
+"""Every known URL, with its evidence, its priority and its state: queued, leased, done or parked."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
+from focuscrawl.store.database import Database, Row, marks
+
+URL_COLUMNS = ", ".join(f"urls.{name}" for name in UrlRecord._fields)
+URL_WIDTH = len(UrlRecord._fields)
+RANK = "CASE WHEN {0} > 1 THEN {0} ELSE {0} * hosts.discount END"  # Tiers are above the hosts' discounts.
+
+_CHANGING = [name for name in UrlRecord._fields if name not in ("id", "url", "host", "url_terms", "first_seen")]
+_CHANGING += ["priority", "reason", "state"]
+_UPSERT = f"""INSERT INTO urls ({", ".join(UrlRecord._fields)}, priority, reason, state) VALUES ({marks(URL_WIDTH + 3)})
+    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in _CHANGING)}
+    WHERE urls.state IN ('queued', 'parked') AND urls.purpose = excluded.purpose"""
+
+
+class QueueEntry(NamedTuple):
+    record: UrlRecord
+    priority: float
+    reason: str = ""  # Why it is parked.
+
+
+class StoredUrl(NamedTuple):
+    record: UrlRecord
+    priority: float
+    reason: str
+    state: str
+    alias_of: int | None
+
+
+def record_in(row: Row) -> UrlRecord:
+    return UrlRecord._make(row[:URL_WIDTH])
+
+
+class Urls:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, identity: int) -> StoredUrl | None:
+        row = self._db.row(f"SELECT {URL_COLUMNS}, priority, reason, state, alias_of FROM urls WHERE id = ?", identity)
+        return StoredUrl(record_in(row), *row[URL_WIDTH:]) if row else None
+
+    def look_up(self, ids: Iterable[int]) -> tuple[dict[int, QueueEntry], set[int]]:
+        """The URLs among these that still wait for their first fetch, and the ids of those that are past that."""
+        waiting = "state IN ('queued', 'parked') AND purpose = 'visit'"
+        states = self._db.rows(f"SELECT id, {waiting} FROM urls WHERE id {{among}}", self._db.among(ids))
+        open_ids = self._db.among(identity for identity, is_open in states if is_open)
+        rows = self._db.rows(f"SELECT {URL_COLUMNS}, priority, reason FROM urls WHERE id {{among}}", open_ids)
+        known = {row[0]: QueueEntry(record_in(row), *row[URL_WIDTH:]) for row in rows}
+        return known, {identity for identity, is_open in states if not is_open}
+
+    def put(self, entries: Sequence[QueueEntry]) -> list[tuple[str, float]]:
+        """Queue or park URLs, and return the offers that `raise_host_priority` must pass on to their hosts."""
+        entries = sorted(entries, key=lambda entry: entry.record.id)  # One order for all workers avoids deadlocks.
+        rows = [(*record, priority, reason, "parked" if reason else "queued") for record, priority, reason in entries]
+        self._db.run_many(_UPSERT, rows)
+        return [(record.host, priority) for record, priority, reason in entries if not reason]
+
+    def raise_host_priority(self, offers: Iterable[tuple[str, float]]) -> None:
+        """Tell hosts of their new best URLs. It has a short transaction of its own, as workers contend for hosts."""
+        best: dict[str, float] = {}
+        for host, priority in offers:
+            best[host] = max(priority, best.get(host, 0.0))
+        if not best:
+            return
+        current: dict[str, float | None] = dict(
+            self._db.rows("SELECT host, best FROM hosts WHERE host {among}", self._db.among(best))
+        )
+        self._db.run_many(
+            f"""INSERT INTO hosts (host, best, rank) VALUES (?, ?, ?) ON CONFLICT (host) DO UPDATE
+            SET best = excluded.best, rank = {RANK.format("excluded.best")}
+            WHERE hosts.best IS NULL OR hosts.best < excluded.best""",
+            [(host, p, p) for host, p in sorted(best.items()) if p > (current.get(host) or -1)],
+        )
+
+    def reprioritise(self, records: Sequence[tuple[UrlRecord, float]]) -> None:
+        rows = sorted((record.id, priority, record.tier) for record, priority in records)
+        self._db.run_many(
+            "UPDATE urls SET priority = ? WHERE id = ? AND tier = ? AND state = 'queued'",
+            [(priority, identity, tier) for identity, priority, tier in rows],
+        )
+
+    def queued_after(self, identity: int, limit: int) -> list[QueueEntry]:
+        return self._queued("id > ? AND state || '' = 'queued' ORDER BY id LIMIT ?", identity, limit)
+
+    def best_of(self, host: str, limit: int) -> list[QueueEntry]:
+        return self._queued("host = ? AND state = 'queued' ORDER BY priority DESC LIMIT ?", host, limit)
+
+    def best_hosts(self, limit: int) -> list[str]:
+        return self._db.column("SELECT host FROM hosts WHERE rank IS NOT NULL ORDER BY rank DESC LIMIT ?", limit)
+
+    def queued(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued'"))
+
+    def rank_of(self, priority: float) -> int:
+        return 1 + int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued' AND priority > ?", priority))
+
+    def parked(self) -> dict[str, int]:
+        return dict(self._db.rows("SELECT reason, count(*) FROM urls WHERE state = 'parked' GROUP BY reason"))
+
+    def revive(self, reasons: Iterable[str]) -> list[tuple[str, float]]:
+        """Queue parked URLs again, and return their offers. The gate sees each once more before it is fetched."""
+        return self._db.rows(
+            """UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason {among}
+            RETURNING host, priority""",
+            self._db.among(reasons),
+        )
+
+    def close(self, identity: int, alias_of: int | None = None) -> None:
+        self._db.run(
+            "UPDATE urls SET state = 'done', reason = '', attempts = 0, tier = 0, alias_of = ? WHERE id = ?",
+            alias_of,
+            identity,
+        )
+
+    def alias(self, identity: int, page: int, reason: str) -> None:
+        """Park a URL as another name of a page."""
+        self._db.run("UPDATE urls SET state = 'parked', reason = ?, alias_of = ? WHERE id = ?", reason, page, identity)
+
+    def unalias(self, identity: int) -> None:
+        statement = (
+            "UPDATE urls SET state = 'queued', reason = '', alias_of = NULL WHERE id = ? RETURNING host, priority"
+        )
+        self.raise_host_priority(self._db.rows(statement, identity))
+
+    def respell(self, record: UrlRecord, url: str) -> list[tuple[str, float]]:
+        """Queue a URL again as its site spells it. That counts as a redirect, so it cannot go on for ever."""
+        return self._db.rows(
+            """UPDATE urls SET url = ?, redirects = redirects + 1, state = 'queued', tier = ?
+            WHERE id = ? AND redirects < 3 RETURNING host, priority""",
+            *(url, record.tier, record.id),
+        )
+
+    def park(self, identity: int, reason: str) -> None:
+        """A URL that has been fetched before stays done."""
+        self._db.run(
+            """UPDATE urls SET state = CASE WHEN purpose IN ('render', 'revisit') THEN 'done' ELSE 'parked' END,
+            tier = CASE WHEN tier < 10 THEN tier ELSE 0 END,
+            priority = CASE WHEN tier < 10 THEN priority ELSE priority - tier END, reason = ? WHERE id = ?""",
+            reason,
+            identity,
+        )
+
+    def requeue(self, identity: int, priority: float, attempts: int) -> None:
+        self._db.run(
+            "UPDATE urls SET state = 'queued', priority = ?, attempts = ? WHERE id = ?", priority, attempts, identity
+        )
+
+    def send_again(self, purpose: FetchPurpose, tier: Tier, scores: Sequence[tuple[int, float]]) -> None:
+        """Queue URLs that are done, for another purpose."""
+        self._db.run_many(
+            """UPDATE urls SET state = 'queued', reason = '', attempts = 0, purpose = ?, tier = ?, priority = ?
+            WHERE id = ? AND state = 'done'""",
+            [(purpose.value, int(tier), tier + score, identity) for identity, score in sorted(scores)],
+        )
+
+    def bring_forward(self, least_score: float, limit: int) -> None:
+        """Put the best new links that earlier refreshes had no room for before this one's revisits."""
+        self._db.run(
+            """UPDATE urls SET tier = ?, priority = priority - tier + ? WHERE id IN (SELECT id FROM urls
+            WHERE tier >= 10 AND tier = ? AND state = 'queued' AND priority >= ? ORDER BY priority DESC LIMIT ?)""",
+            *(int(Tier.FRESH), int(Tier.FRESH), int(Tier.SPARE), Tier.SPARE + least_score, limit),
+        )
+
+    def end_refresh(self, keep_new_links: bool) -> None:
+        """Drop the revisits that a refresh did not get to; its new links wait for the next one or join the queue."""
+        waiting = "tier >= 10 AND state IN ('queued', 'parked')"
+        self._db.run(f"UPDATE urls SET state = 'done', tier = 0 WHERE {waiting} AND purpose = 'revisit'")
+        if not keep_new_links:
+            self._db.run(f"UPDATE urls SET priority = priority - tier, tier = 0 WHERE {waiting}")
+
+    def aliases(self, ids: Sequence[int]) -> dict[int, list[str]]:
+        """The other URLs of each page, through chains of redirects and duplicates."""
+        aliases: dict[int, list[str]] = {identity: [] for identity in ids}
+        page_of = {identity: identity for identity in ids}
+        level = list(ids)
+        while level:
+            rows = self._db.rows(
+                "SELECT id, url, alias_of FROM urls WHERE alias_of IS NOT NULL AND alias_of {among}",
+                self._db.among(level),
+            )
+            rows = [row for row in rows if row[0] not in page_of]
+            for identity, url, target in rows:
+                page_of[identity] = page_of[target]
+                aliases[page_of[target]].append(url)
+            level = [row[0] for row in rows]
+        return aliases
+
+    def final(self, identity: int) -> StoredUrl | None:
+        """The URL at the end of a chain of aliases."""
+        stored, seen = self.get(identity), {identity}
+        while stored and stored.alias_of and stored.alias_of not in seen:
+            seen.add(stored.alias_of)
+            stored = self.get(stored.alias_of) or stored._replace(alias_of=None)
+        return stored
+
+    def _queued(self, condition: str, *values: object) -> list[QueueEntry]:
+        rows = self._db.rows(f"SELECT {URL_COLUMNS}, priority FROM urls WHERE {condition}", *values)
+        return [QueueEntry(record_in(row), row[-1]) for row in rows]

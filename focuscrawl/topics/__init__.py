@@ -1,0 +1,1 @@
+"""What the user gives: a topic, lists of URLs and examples."""

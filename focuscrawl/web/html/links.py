@@ -1,0 +1,157 @@
+"""Find the links of a parsed page, with the words and markup around each."""
+
+from functools import lru_cache
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from focuscrawl.core.records import Link
+from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
+from focuscrawl.web.urls import hide_passwords, normalise, origin_of
+
+MAX_LINKS = 5000
+MENUS = "nav, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo]"
+
+_ATTRIBUTE_OF = {"a": "href", "area": "href", "link": "href", "object": "data"}
+_HEADINGS = frozenset(("h1", "h2", "h3", "h4"))
+_SELECTOR = (
+    "a[href], area[href], frame[src], iframe[src], audio[src], video[src], source[src], embed[src], object[data], "
+    "link[rel~=enclosure], link[type='application/rss+xml'], link[type='application/atom+xml'], h1, h2, h3, h4"
+)
+_MAX_MENUS = 200
+_WRAPPERS = frozenset(("b", "i", "em", "strong", "span", "font", "code", "audio", "video", "td", "dt"))
+_BLOCKS = frozenset(("p", "div", "ul", "ol", "table", "br", "hr", "script", "style", "nav", *_HEADINGS))
+_CONTEXT_CHARS = 90
+_ANCHOR_CHARS = 200
+
+_cached = lru_cache(maxsize=10_000)(normalise)
+
+
+def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool = False) -> tuple[Link, ...]:
+    """Links in page order, one for each URL."""
+    in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
+    links: dict[str, Link] = {}
+    places: dict[int, str] = {}
+    heading, root = "", origin_of(base) + "/"
+    for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
+        tag = node.tag or ""
+        if tag in _HEADINGS:
+            heading = squeeze(node.text())[:_CONTEXT_CHARS]
+            continue
+        attributes = node.attributes
+        href = attributes.get(_ATTRIBUTE_OF.get(tag, "src")) or ""
+        if tag in ("img", "source"):
+            href = _image_address(href, attributes)
+        url = _target(href, base, root, encoding)
+        if url is None:
+            continue
+        menu, earlier = node.mem_id in in_menu, links.get(url)
+        if earlier and (menu or (earlier.anchor and not earlier.menu)):
+            continue
+        if len(links) == MAX_LINKS:
+            break
+        place = f"{tag} {_ancestry(node, places)}"
+        anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
+        if around.isspace() and anchor.count(" ") < 2 and kind_of_extension(extension_of(url)) not in ("", "html"):
+            around = _card_text(node, anchor)
+        links[url] = Link(
+            url,
+            anchor,
+            "" if menu else f"{heading} {around}",
+            place,
+            _promised_kind(place, attributes),
+            menu,
+            "nofollow" in (attributes.get("rel") or "").lower(),
+        )
+    return tuple(links.values())
+
+
+def _image_address(src: str, attributes: dict[str, str | None]) -> str:
+    """Where images load lazily, `src` is missing or a placeholder."""
+    in_set = (attributes.get("srcset") or "").split(", ")[-1].split()
+    return attributes.get("data-src") or (in_set[0] if in_set and (not src or src.startswith("data:")) else src)
+
+
+def _target(href: str, base: str, root: str, encoding: str) -> str | None:
+    if href[:1] in ("", "#"):
+        return None
+    # Most links of a site recur, and those that start at its root mean the same on every page.
+    return _cached(href, root, encoding) if href[0] == "/" and len(href) < 200 else normalise(href, base, encoding)
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _anchor(node: LexborNode, attributes: dict[str, str | None]) -> str:
+    text = node.text(separator=" ").strip() if node.tag == "a" else ""
+    if not text:
+        image = node.css_first("img[alt]") if node.tag == "a" else None
+        alternatives = (image.attributes["alt"] if image else "", *map(attributes.get, ("alt", "title", "aria-label")))
+        text = next(filter(None, alternatives), "")
+    return hide_passwords(squeeze(text[: 4 * _ANCHOR_CHARS]))[:_ANCHOR_CHARS]
+
+
+def _surroundings(node: LexborNode) -> str:
+    """The words on both sides, from the nearest level of the tree that has any."""
+    embedded = node.tag != "a"
+    for _ in range(3):
+        before, after = _neighbours(node, "prev", embedded), _neighbours(node, "next", embedded)
+        parent = node.parent
+        if before.strip() or after.strip() or parent is None or parent.tag not in _WRAPPERS:
+            break
+        node = parent
+    if len(before) > _CONTEXT_CHARS:
+        before = before[-_CONTEXT_CHARS:].partition(" ")[2] or before[-_CONTEXT_CHARS:]
+    if len(after) > _CONTEXT_CHARS:
+        after = after[:_CONTEXT_CHARS].rpartition(" ")[0] or after[:_CONTEXT_CHARS]
+    return f"{before} {after}"
+
+
+def _card_text(node: LexborNode, anchor: str) -> str:
+    """A bare "Download" is described by the small block that it closes."""
+    block = node.parent
+    for _ in range(3):
+        if block is None or block.tag in ("ul", "ol", "body") or len(list(islice(block.iter(), 7))) > 6:
+            break
+        if len(text := squeeze(block.text(separator=" "))) > len(anchor):
+            return text if len(text) <= 4 * _CONTEXT_CHARS else ""
+        block = block.parent
+    return ""
+
+
+def _neighbours(node: LexborNode, direction: str, cross_blocks: bool) -> str:
+    text = ""
+    for _ in range(4):
+        node = getattr(node, direction)
+        if node is None or (node.tag in _BLOCKS and not cross_blocks):
+            break
+        piece = node.text(separator=" ") or ""
+        text = f"{piece} {text}" if direction == "prev" else f"{text} {piece}"
+        if len(text) >= _CONTEXT_CHARS:
+            break
+    return text
+
+
+def _ancestry(node: LexborNode, known: dict[int, str]) -> str:
+    parent = node.parent
+    if parent is None:
+        return ""
+    key = parent.mem_id
+    if key not in known:
+        steps: list[str] = []
+        while parent is not None and len(steps) < 3 and parent.tag != "body":
+            classes = (parent.attrs.get("class") or "").split() if parent.is_element_node else []
+            steps.append(f"{parent.tag}.{classes[0][:24]}" if classes else str(parent.tag)[:24])
+            parent = parent.parent
+        known[key] = " ".join(steps)
+    return known[key]
+
+
+def _promised_kind(place: str, attributes: dict[str, str | None]) -> str:
+    tag, _, ancestors = place.partition(" ")
+    if tag == "source":
+        tag = ancestors[:5]
+    if tag in ("audio", "video", "img"):
+        return "image" if tag == "img" else tag
+    return kind_of_type(declared) if (declared := attributes.get("type")) else ""

@@ -1,0 +1,78 @@
+"""The one place that puts our components into Scrapy. It adds to a project's own, and only for our spiders."""
+
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
+
+from focuscrawl import settings as project_settings
+
+PRIORITY_MIDDLEWARE = {"focuscrawl.middlewares.priority.PriorityMiddleware": 950}
+_COMPONENTS: dict[str, dict[str, Any]] = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "focuscrawl.middlewares.robots.PoliteRobotsMiddleware": 100,
+        "focuscrawl.middlewares.sniffing.SniffingMiddleware": 595,
+        "focuscrawl.middlewares.addresses.AddressMiddleware": 760,
+        # Redirects and retries go back through the frontier, where they are checked, spaced and counted.
+        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    },
+    "SPIDER_MIDDLEWARES": {
+        **PRIORITY_MIDDLEWARE,
+        # The frontier knows each URL's depth and length, and needs to see every status.
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    },
+}
+_BY_KEY: dict[str, dict[str, str | None]] = {
+    "DOWNLOAD_HANDLERS": {
+        **dict.fromkeys(("http", "https"), "focuscrawl.download.handler.CountedHandler"),
+        **dict.fromkeys(("data", "file", "ftp", "s3")),
+    },
+    "FEED_EXPORTERS": {"csv": "focuscrawl.feeds.SafeCsvExporter"},
+    "FEED_STORAGES": dict.fromkeys(("", "file"), "focuscrawl.feeds.CarefulFileStorage"),
+}
+# These say how a project is laid out or logs, which is not for an add-on to decide.
+_PROJECT_ONLY = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "LOG_LEVEL")
+
+
+class CrawlAddon:
+    """Each of our spiders switches this on for itself."""
+
+    @staticmethod
+    def set_defaults(settings: BaseSettings) -> None:
+        """Our settings, for a project that has others of its own."""
+        for name, value in vars(project_settings).items():
+            if name.isupper() and name not in (*_PROJECT_ONLY, *_COMPONENTS, *_BY_KEY):
+                settings.set(name, value, "addon")
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        settings.set("SCHEDULER", "focuscrawl.scheduler.FrontierScheduler", "spider")
+        settings.set("ITEM_PROCESSOR", "focuscrawl.runtime.item_output.DrainingPipelineManager", "addon")
+        for name, components in _COMPONENTS.items():
+            add_components(settings, name, components)
+        for name, entries in _BY_KEY.items():
+            _replace(settings, name, entries | settings.getdict(name))
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # Scrapy would import aiohttp only to find it switched off.
+            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
+
+
+def add_components(settings: BaseSettings, name: str, components: dict[Any, Any]) -> None:
+    """What the user has said of a component stands, and a subclass of one of ours takes its place."""
+    given = settings.getdict(name)
+    classes = [load_object(path) for path in given]
+
+    def is_given(path: Any) -> bool:
+        ours = load_object(path)
+        return ours in classes or (bool(components[path]) and any(issubclass(theirs, ours) for theirs in classes))
+
+    _replace(settings, name, {path: order for path, order in components.items() if not is_given(path)} | given)
+
+
+def _replace(settings: BaseSettings, name: str, value: dict[Any, Any]) -> None:
+    settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["spider"]))
