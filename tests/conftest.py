@@ -72,8 +72,10 @@ class User:
     def command(self, seeds=None, *words, spider="topic", topic="birds", settings=None, **arguments):
         """Keywords become -a arguments. There is no delay unless `settings` gives one."""
         arguments = {"topic": topic, "seeds": seeds.url + "/" if isinstance(seeds, Site) else seeds, **arguments}
+        # Without a test's own proxy, a crawl with no seeds must not ask the real Wikipedia.
+        search = {} if "https_proxy" in self.env else {"FOCUS_SEARCH_URL": "http://127.0.0.1:9/"}
         command = ["crawl", spider, *(words or ("-O", "items.jsonl"))]
-        for flag, pairs in (("-a", arguments), ("-s", {"DOWNLOAD_DELAY": 0, **(settings or {})})):
+        for flag, pairs in (("-a", arguments), ("-s", {"DOWNLOAD_DELAY": 0, **search, **(settings or {})})):
             command += [
                 word for name, value in pairs.items() if value is not None for word in (flag, f"{name}={value}")
             ]

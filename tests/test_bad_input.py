@@ -19,8 +19,9 @@ from tests.sites import Site, mixed_site, page
         ({"budgte": 5}, ["budgte", "did you mean 'budget'"]),
         ({"topic": None}, ["name a topic"]),
         ({"seeds": "missing.txt"}, ["missing.txt", "neither"]),
+        ({"strategy": "best"}, ["unknown strategy"]),
         ({"topic": "any"}, ["nowhere to start"]),
-        ({"settings": {"FOCUS_MAX_BAREN": 1}}, ["FOCUS_MAX_BARREN"]),
+        ({"settings": {"FOCUS_MAX_BARREN": "many"}}, ["FOCUS_MAX_BARREN"]),
     ],
 )
 def test_a_run_that_cannot_start_leaves_everything_as_it_was(user, arguments, words):
@@ -36,7 +37,7 @@ def test_a_run_that_cannot_start_leaves_everything_as_it_was(user, arguments, wo
         "budget=ten",
         "budget=-1",
         "budget=",
-        "strategy=best",
+        "items=0",
         "media=html,pfd",
         "scope=seed",
         "restart=maybe",

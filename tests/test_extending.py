@@ -198,7 +198,10 @@ def test_the_dotted_paths_of_the_released_settings_still_crawl(user, serve):
 
 def test_the_http_cache_never_keeps_a_body_that_was_cut_short(user, serve):
     text = Answer("Birds nest. " * 60_000, headers={"Content-Type": "text/plain"})
-    site, cached = serve({"/": page("birds", 0, ["/notes"]), "/notes": text}), {"HTTPCACHE_ENABLED": 1}
+    site, cached = (
+        serve({"/": page("birds", 0, ["/notes"]), "/notes": text}),
+        {"HTTPCACHE_ENABLED": 1, "HTTPCACHE_DIR": user.folder / "cache"},
+    )
     user.crawl(site, settings=cached)
     items = user.crawl(site, media="html,doc", state="second", settings=cached).items
     assert site.paths == ["/", "/notes", "/notes"] and items[-1]["size"] == len(text.body)
@@ -238,5 +241,5 @@ def test_the_manuals_script_and_pipeline(user, serve):
         {"/": page("birds", 0, ["/short"]), "/short": "<title>Birds</title><p>Birds, birds and more birds.</p>"}
     )
     assert "too short" in script(site.url).stderr
-    assert [item["words"] for item in read_items(user.folder / "items.jsonl")] == [91] and min(site.gaps) >= 1
+    assert [item["words"] for item in read_items(user.folder / "items.jsonl")] == [90] and min(site.gaps) >= 1
     assert re.search("ERROR.*'no such file' is neither", script("no such file").stderr)

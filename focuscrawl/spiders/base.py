@@ -18,7 +18,7 @@ from w3lib.http import basic_auth_header
 from focuscrawl import settings as project_settings
 from focuscrawl.config.arguments import ACCEPTED
 from focuscrawl.config.options import misspelt_settings
-from focuscrawl.core.records import FetchPurpose, Lease, PageScores
+from focuscrawl.core.records import FetchPurpose, Lease, Outcome, PageScores
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.runtime.session import Session
 from focuscrawl.runtime.spider_requests import PRIORITY_RANGE, redirected
@@ -133,6 +133,9 @@ class FocusSpider(Spider):
         scores = self.session.end_with_error(state, failure.value)
         if self.session.spider_requests.first(state.lease) and not (await scores).will_retry:
             for own in self.session.spider_requests.take(state.lease):
+                if state.cut and state.cut.outcome == Outcome.UNWANTED:  # The crawl had set out for it first.
+                    yield own.replace(dont_filter=True)
+                    continue
                 async for value in _outputs_of(own.errback or _ignore, _failure(failure.value, own)):
                     yield _sent_from(state, value)
 
