@@ -3,7 +3,7 @@
 import json
 import random
 
-from benchmarks.webs import TASKS, records
+from benchmarks.webs import TASKS, Task, records
 
 # Topic words, then labels. Entries alternate between the two files; none repeats a topic of ../shared.
 TOPICS = {
@@ -36,20 +36,48 @@ TOPICS = {
 }
 
 
+# The real sites' other tags, none of which is a topic of ../shared. Each is set with and without its section.
+SITE_TOPICS = {
+    "seth": """education: education | omega-3: omega-3 | human evolution: human-evolution | Jane Jacobs: jane-jacobs
+        academic fraud: academic-fraud | depression: mood-disorders | autism: autism""",
+    "reilly": """mystery: mystery | history: history | fantasy: fantasy | films: movies | Seattle: seattle
+        Ireland: ireland | programming: programming""",
+    "enchufa2": "tecnología: tecnologia | ciencia: ciencia | informática: tecnico",
+    "phase5": "Philosophie: am-rande-der-philosophie | Politiker: politikerbild",
+    "eiga": """犯罪: 犯罪 | コメディ: コメディ | アクション: アクション
+        ドキュメンタリー: ドキュメンタリー | ロマンス: ロマンス""",
+    "prenses": "politika: politika | felsefe: felsefe | bilim: bilim | edebiyat: edebiyat | sinema: sinema",
+}
+
+
+UNSTRIPPABLE = ("eiga",)  # Its index of tags lists every post under their names, which would give the answer away.
+
+
+def tasks_of(web: str, table: str) -> list[Task]:
+    pages, tasks = records(web)[1:], []
+    for entry in (entry.strip() for line in table.splitlines() for entry in line.split("|") if entry.strip()):
+        topic, _, names = entry.partition(": ")
+        labels = names.split(", ")
+        wanted = [page["url"] for page in pages if set(labels) & set(page["labels"])]
+        tasks.append({"web": web, "topic": topic, "labels": labels, "examples": random.Random(topic).sample(wanted, 3)})
+    return tasks
+
+
 def main() -> None:
-    halves: tuple[list[str], list[str]] = ([], [])
-    for web, table in TOPICS.items():
-        pages = records(web)[1:]
-        entries = [entry.strip() for line in table.splitlines() for entry in line.split("|") if entry.strip()]
-        for number, entry in enumerate(entries):
-            topic, _, names = entry.partition(": ")
-            labels = names.split(", ")
-            wanted = [page["url"] for page in pages if set(labels) & set(page["labels"])]
-            task = {"web": web, "topic": topic, "labels": labels, "examples": random.Random(topic).sample(wanted, 3)}
-            halves[number % 2].append(json.dumps(task))
-    for name, tasks in zip(("tuning", "held-out"), halves, strict=True):
-        TASKS[name].parent.mkdir(exist_ok=True)
-        TASKS[name].write_text("[\n" + ",\n".join(tasks) + "\n]\n")
+    wikis = [tasks_of(web, table) for web, table in TOPICS.items()]
+    sites = [task for web, table in SITE_TOPICS.items() for task in tasks_of(web, table)]
+    files = {
+        "tuning": [task for tasks in wikis for task in tasks[::2]],
+        "held-out": [task for tasks in wikis for task in tasks[1::2]],
+        "site-tuning": [
+            task | {"bare": bare}
+            for task in sites
+            for bare in (False, True)
+            if not (bare and task["web"] in UNSTRIPPABLE)
+        ],
+    }
+    for name, tasks in files.items():
+        TASKS[name].write_text("[\n" + ",\n".join(json.dumps(task) for task in tasks) + "\n]\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Replay whole crawls in memory through the product's own focus code, scored as ../shared/harvest.py scores them.
 
-python -m benchmarks.replay [--tasks open|tuning|held-out|FILE] [--strategy NAME] [--semantic] [--web NAME]
+python -m benchmarks.replay [--tasks NAME|FILE] [--strategy NAME] [--semantic] [--web NAME]
+
+The names of tasks are open, sites, joined, tuning, site-tuning and held-out.
 """
 
 import argparse
@@ -64,6 +66,8 @@ class Replay:
 
     def __init__(self, task: Task, start: str, setup: Setup, web: Web | None = None) -> None:
         self.task, self.start, self.web = task, start, web or load_web(task["web"])
+        if task.get("bare"):
+            self.web = self.web.without_sections(task["labels"])
         self.extractor = FeatureExtractor(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
         embedder = Embedder(encoder(), self.extractor.topic.phrases) if setup.semantic else None
         context = RankerContext(
@@ -85,18 +89,25 @@ class Replay:
         tiers = {self.web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
         self._rescore([self.crawl.add(url, tier) for url, tier in tiers.items()])
 
-    def run(self, after_refit: Callable[["Replay"], None] = lambda _: None) -> Figures:
+    def run(self, on_links: Callable[[list[UrlRecord]], None] = lambda _: None) -> Figures:
         started = time.process_time()
         while self.queue and len(self.fetched) < self.budget:
-            self._fetch(self._pop())
+            on_links(self._fetch(self._pop()))
             if self.learner.due:
                 self.relearn()
-                after_refit(self)
         self.relearn()
         shares = np.cumsum([0, *(record.url in self.wanted for record in self.fetched.values())]) / len(self.wanted)
         curve = tuple(np.interp(np.linspace(0, self.budget, 51), np.arange(len(shares)), shares))
         seconds = time.process_time() - started
-        return Figures(self.task["web"], self.task["topic"], self.start, curve[-1], self.f1(), seconds, curve)
+        return Figures(
+            self.task["web"] + "-bare" * bool(self.task.get("bare")),
+            self.task["topic"],
+            self.start,
+            curve[-1],
+            self.f1(),
+            seconds,
+            curve,
+        )
 
     def f1(self) -> float:
         met = self.wanted & {record.url for record in self.fetched.values()}
@@ -108,21 +119,23 @@ class Replay:
 
     def relearn(self) -> None:
         self.learner.learn_now()
-        self.scores.update((page.id, page.score) for page in self.learner.memory.fetched())
+        self.scores.update((page.id, page.score * page.teaches) for page in self.learner.memory.fetched())
         if self.learner.ranker.learns:
             self._heap.clear()
             self._rescore(list(self.queue.values()))
 
-    def _fetch(self, record: UrlRecord) -> None:
+    def _fetch(self, record: UrlRecord) -> list[UrlRecord]:
+        """Returns the URLs that the page links to."""
         self.fetched[record.id] = record
-        document = self.web.documents.get(record.url)
+        document = self.web.fetch(record.url)
         if document is None:
             self.crawl.take(record)
             self.learner.ranker.observe_failure(record)
-            return
-        page, scored = self.crawl.read(record, self.extractor.page(document))
-        self.scores[record.id] = page.score
+            return []
+        page, scored = self.crawl.read(record, document)
+        self.scores[record.id] = page.score * page.teaches
         self._push(scored)
+        return [target for target, _ in scored]
 
     def _rescore(self, records: Sequence[UrlRecord]) -> None:
         self._push(zip(records, self.learner.priorities(records), strict=True))
@@ -159,10 +172,13 @@ def summary(runs: Sequence[Figures]) -> str:
     groups = defaultdict(list)
     for run in runs:
         groups[f"{run.web} {run.start}"].append(run)
+    if bare := [run for run in runs if run.web.endswith("-bare")]:
+        groups |= {"as published": [run for run in runs if run not in bare], "bare": bare}
     return "\n".join(
-        f"{name:16} found {mean(r.found for r in rows):.3f}  F1 {mean(r.f1 for r in rows):.3f}  "
+        f"{name:22.22} found {mean(r.found for r in rows):.3f}  F1 {mean(r.f1 for r in rows):.3f}  "
         f"worst {min(r.found for r in rows):.2f}  {mean(r.seconds for r in rows):.1f} s a run"
         for name, rows in {**groups, "all": runs}.items()
+        if rows
     )
 
 

@@ -1,17 +1,21 @@
 """The stored webs in ../shared, parsed once and cached, and the tasks set on them."""
 
+import gc
 import json
-import lzma
 import pickle
 import re
+import sys
 import tempfile
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from focuscrawl.core.records import Document
+from focuscrawl.core.records import Document, Link
+from focuscrawl.web.listing_urls import listing_url
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.urls import normalise
 
@@ -19,6 +23,9 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TASKS = {
     "open": SHARED / "webs" / "tasks.json",
+    "sites": SHARED / "webs" / "sites.json",
+    "joined": SHARED / "webs" / "joined.json",
+    "site-tuning": ROOT / "benchmarks" / "tasks" / "site-tuning.json",
     "tuning": ROOT / "benchmarks" / "tasks" / "tuning.json",
     "held-out": ROOT / "benchmarks" / "tasks" / "held-out.json",
 }
@@ -31,9 +38,45 @@ class Web:
     home: str
     documents: dict[str, Document]
     labels: dict[str, set[str]]
+    as_served: Callable[[Document], Document | None] | None = None
 
     def wanted(self, task: Task) -> set[str]:
         return {url for url, labels in self.labels.items() if labels & set(task["labels"])}
+
+    def without_sections(self, names: list[str]) -> "Web":
+        """As if the site had never had these tags or categories."""
+        gone = set(map(plain_slug, names))
+
+        def kept(sections: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(name for name in sections if plain_slug(name) not in gone)
+
+        def stays(url: str) -> bool:
+            return kept(listing_url(url).slugs) == listing_url(url).slugs
+
+        def bare(document: Document) -> Document:
+            links = tuple(_without(link, kept(link.sections)) for link in document.links if stays(link.url))
+            return document._replace(sections=kept(document.sections), links=links)
+
+        return replace(self, as_served=lambda document: bare(document) if stays(document.url) else None)
+
+    def fetch(self, url: str) -> Document | None:
+        document = self.documents.get(url)
+        return self.as_served(document) if document and self.as_served else document
+
+
+def _without(link: Link, sections: tuple[str, ...]) -> Link:
+    """A teaser names its post's sections too."""
+    context = link.context
+    for name in set(link.sections) - set(sections):
+        context = "".join(context.rsplit(name, 1))
+    return link._replace(context=context, sections=sections) if sections != link.sections else link
+
+
+@cache
+def plain_slug(name: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.lower().replace("\u0131", "i"))).replace(
+        " ", "-"
+    )
 
 
 def live(text: str) -> str:
@@ -41,8 +84,11 @@ def live(text: str) -> str:
 
 
 def records(name: str) -> list[dict[str, Any]]:
-    with lzma.open(SHARED / "webs" / f"{name}.jsonl.xz", "rt") as lines:
-        return [json.loads(line) for line in lines]
+    sys.path.insert(0, str(SHARED))
+    from replay import read
+
+    found: list[dict[str, Any]] = read(name)
+    return found
 
 
 def cache_path(name: str, sources: list[Path]) -> Path:
@@ -55,13 +101,14 @@ def cache_path(name: str, sources: list[Path]) -> Path:
 
 @cache
 def load_web(name: str) -> Web:
-    path = cache_path(name, list((ROOT / "focuscrawl" / "web").rglob("*.py")))
+    path = cache_path(name, list((ROOT / "focuscrawl" / "web" / "html").glob("*.py")))
     if not path.exists():
         pages = {normalise(live(record["url"])) or "": record for record in records(name)}
         documents = {url: read_document(url, live(page["body"]).encode(), page["type"]) for url, page in pages.items()}
         labels = {url: set(page["labels"]) for url, page in pages.items()}
         path.write_bytes(pickle.dumps(Web(next(iter(pages)), documents, labels)))
     web: Web = pickle.loads(path.read_bytes())
+    gc.freeze()  # Or each collection walks millions of links.
     return web
 
 

@@ -28,7 +28,11 @@ def verdicts(learner, texts):
     for number, text in enumerate(texts, 1):
         document = Document(f"http://a.test/{number}", text=text, language="en")
         vector = learner.context.extractor.vector(document)
-        pages.append(training_page(UrlRecord(number, document.url, "a.test"), document, vector, vector.ids[:0]))
+        pages.append(
+            training_page(
+                learner.context.extractor, UrlRecord(number, document.url, "a.test"), document, vector, vector.ids[:0]
+            )
+        )
     learner.observe(pages)
     learner.learn_now()
     return [page.score >= 0.5 for page in pages]

@@ -26,7 +26,7 @@ def no_proxies(monkeypatch):
 
 
 def search(url, service="wikipedia", topic="birds", say=lambda _: None):
-    return find_seeds(load_topic(topic), service, url, "focuscrawl/test", say)
+    return find_seeds(load_topic(topic), service, url, "focuscrawl/test", say)[:2]
 
 
 def failure(*arguments, **options):

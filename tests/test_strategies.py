@@ -46,9 +46,7 @@ class Scene:
     def fetch(self, name, text, hrefs="", on_topic=False, example=False, language="en"):
         fetched = document(name, text, hrefs)._replace(language=language)
         self.crawl.learner.scores = lambda pages: [float(on_topic or example)]  # The test is the judge.
-        self.crawl.read(
-            self.crawl.add(fetched.url, Tier.EXAMPLE if example else Tier.SEED), self.extractor.page(fetched)
-        )
+        self.crawl.read(self.crawl.add(fetched.url, Tier.EXAMPLE if example else Tier.SEED), fetched)
         return self
 
     def scores(self, learn=True):

@@ -21,7 +21,7 @@ def items_of(store: Store, pages: Sequence[StoredPage]) -> list[dict[str, Any]]:
 
 
 def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
-    document, record, is_file = page.document, page.record, page.document.kind != "html"
+    document, record, is_file = page.reading, page.record, page.document.kind != "html"
     return {
         "url": record.url,
         "aliases": aliases,
@@ -32,6 +32,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
         "topic": store.topic,
         "media_type": document.media_type,
         "kind": document.kind,
+        "role": document.role,
         "language": document.language or None,
         "fetched_at": timestamp(page.fetched_at),
         "depth": record.depth,

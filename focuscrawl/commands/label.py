@@ -97,10 +97,10 @@ def _ask(store: "Store", pages: list["StoredPage"], sampled: bool) -> Labels:
     """Each answer is stored at once, so stopping loses none."""
     labels = []
     for number, page in enumerate(pages, 1):
-        title = one_line(page.document.title or page.record.anchor, 100)
+        title = one_line(page.reading.title or page.record.anchor, 100)
         score = "" if sampled else f"  (score {page.score:.2f})"  # It would sway a sample's answers.
         print(f"\n[{number}/{len(pages)}] {title}{score}\n{page.record.url}")
-        print(one_line(" ".join(page.document.text[:1000].removeprefix(page.document.title).split()), 400))
+        print(one_line(" ".join(page.reading.text[:1000].removeprefix(page.reading.title).split()), 400))
         print("On topic? [y]es [n]o [s]kip [q]uit ", end="", flush=True)
         while (key := _read_key()) not in ("y", "n", "s", "q"):
             pass

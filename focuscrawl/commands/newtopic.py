@@ -48,8 +48,7 @@ class Command(TopicCommand):
         print(f"Next: {program()} crawl topic -a topic={shlex.quote(folder.name)} -O items.jsonl")
 
     def _choose_pages(self, name: str, draft: "TopicDraft", opts: argparse.Namespace) -> list["SearchHit"]:
-        from focuscrawl.focus.text.language import Language
-        from focuscrawl.seeding.search import Search
+        from focuscrawl.seeding.search import Search, names_a_phrase
         from focuscrawl.topics.topic import Topic
 
         contact = " ".join(self._setting("FOCUS_CONTACT").split())
@@ -63,10 +62,7 @@ class Command(TopicCommand):
         draft.language = hits[0].language
         for number, hit in enumerate(hits, 1):
             print(f"{number:3}. {one_line(hit.title, 70)}  {hit.url}\n     {one_line(hit.text, 110)}")
-        # An example is trusted as a label, so by default only a title that names the topic makes one.
-        stems = Language(draft.language).phrase_terms
-        phrases = [set(terms) for terms in map(stems, draft.words) if terms]
-        named = [n for n, hit in enumerate(hits) if any(phrase <= set(stems(hit.title)) for phrase in phrases)]
+        named = [number for number, hit in enumerate(hits) if names_a_phrase(hit, draft.words)]
         chosen = _choose("Which results are on topic?", len(hits), named, opts.pick, opts.yes)
         ticked = [hits[n] for n in (named if chosen is None else chosen)]
         starts = ticked if chosen else hits  # Only the user's own choice rules a result out.

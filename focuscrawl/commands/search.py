@@ -25,9 +25,7 @@ class Command(TopicCommand):
             matches = search(store, " ".join(operands), opts.limit)
         bold = "\x1b[1m{}\x1b[0m".format if sys.stdout.isatty() else str
         for number, (page, snippet) in enumerate(matches, 1):
-            print(
-                f"{number:2}. {bold(one_line(page.document.title or page.record.anchor, 100))}\n    {page.record.url}"
-            )
+            print(f"{number:2}. {bold(one_line(page.reading.title or page.record.anchor, 100))}\n    {page.record.url}")
             print("   ", *(bold(one_line(word)) if hit else one_line(word) for word, hit in snippet), end="\n\n")
         if not matches:
             print("No page in the collection has all of these words.")

@@ -52,7 +52,7 @@ class Command(TopicCommand):
                     scores += "({folds} folds, {checked_against})."
                     print(scores.format_map(manifest))
                 else:
-                    print("Too few texts to cross-validate precision and recall.")
+                    print("Precision and recall are unknown: that takes three examples or labels on each side.")
                 print(f"Strongest terms: {one_line(', '.join(training.strongest))}")
                 print(f"Strongest against: {one_line(', '.join(training.weakest))}")
                 path = save_model(subject.name, training.model)

@@ -34,6 +34,7 @@ class PageItem(_OpenItem):
     topic: str
     media_type: str
     kind: str
+    role: str
     language: str | None
     fetched_at: str
     depth: int

@@ -95,6 +95,20 @@ class Cause(StrEnum):
     RENDERER_DOWN = "renderer down"
 
 
+class Role(StrEnum):
+    CONTENT = "content"
+    LISTING = "listing"  # A page that is there to show other pages: a tag, a category or an archive.
+
+
+class Relation(StrEnum):
+    """What a link is to the page that holds it."""
+
+    NONE = ""
+    ENTRY = "entry"  # One of the posts that a listing shows.
+    SECTION = "section"  # A tag's or a category's page.
+    NEXT = "next"  # Another page of the same listing.
+
+
 class Link(NamedTuple):
     url: str
     anchor: str = ""
@@ -103,6 +117,8 @@ class Link(NamedTuple):
     hint: str = ""  # The kind of file that the markup promises.
     menu: bool = False
     nofollow: bool = False
+    relation: str = Relation.NONE.value
+    sections: tuple[str, ...] = ()  # The names of those that an entry is filed under, or a section's own.
 
 
 class Document(NamedTuple):
@@ -120,6 +136,8 @@ class Document(NamedTuple):
     noindex: bool = False
     script_shell: bool = False
     judged_by: str = "text"
+    role: str = Role.CONTENT.value
+    sections: tuple[str, ...] = ()  # The names of the tags and categories that it is filed under.
 
 
 class AnalysedLink(NamedTuple):
@@ -131,6 +149,7 @@ class AnalysedLink(NamedTuple):
     anchor_terms: str = ""
     context_terms: str = ""
     url_terms: str = ""
+    sections: str = ""  # Keys, as FeatureExtractor.section_keys makes them.
 
 
 class TopicMentions(NamedTuple):
@@ -160,6 +179,17 @@ class Fingerprint(NamedTuple):
     shingles: bytes  # A sample with the digits masked, for telling new text from a template.
 
 
+class PageSample(NamedTuple):
+    """What one page can tell of its site's template."""
+
+    id: int
+    listing: bool
+    lines: Ints
+    title_parts: Ints
+    links: Ints
+    targets: list[str]
+
+
 class AnalysedPage(NamedTuple):
     """A document, analysed and ready to be judged."""
 
@@ -167,6 +197,7 @@ class AnalysedPage(NamedTuple):
     vector: TermVector
     links: tuple[AnalysedLink, ...]
     fingerprint: Fingerprint
+    sample: PageSample
 
 
 class UrlRecord(NamedTuple):
@@ -195,6 +226,18 @@ class UrlRecord(NamedTuple):
     redirects: int = 0
     tier: int = Tier.LINK.value
     purpose: str = FetchPurpose.VISIT.value
+    relation: str = Relation.NONE.value
+    sections: str = ""
+
+
+class SiteTemplate(NamedTuple):
+    """What recurs across a host's pages. web.template says how it is learned and removed."""
+
+    version: int = 0
+    lines: frozenset[int] = frozenset()
+    title_parts: frozenset[int] = frozenset()
+    links: frozenset[int] = frozenset()  # Each with its place and the words around it.
+    targets: frozenset[int] = frozenset()  # The ids of those links' URLs.
 
 
 class Lease(NamedTuple):
@@ -207,6 +250,7 @@ class Lease(NamedTuple):
     etag: str = ""
     modified: str = ""
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
+    template: SiteTemplate = SiteTemplate()
 
     @property
     def key(self) -> int:

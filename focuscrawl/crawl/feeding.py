@@ -81,7 +81,9 @@ class ChangeFeed:
             pages = [
                 page
                 for page in self._store.pages.among(ids)
-                if page.exportable and (page.on_topic or self._pending[page.record.id][0] == "changed")
+                if page.exportable
+                and not page.withheld
+                and (page.on_topic or self._pending[page.record.id][0] == "changed")
             ]
             deliveries = _deliveries(self._store, pages)
             for page, delivery in zip(pages, deliveries, strict=True):

@@ -121,6 +121,8 @@ class RefitScheduler:
             if round(s, 2) != round(self._stored_scores.get(i, -1), 2) or abs(s - 0.5) < 0.01
         ]
         self._store.db.transact(lambda: self._store.pages.judge(moved))
+        if self._store.pages.listings_are_wanted():
+            self._store.pages.admit_listings()
         self._stored_scores = scores
 
 

@@ -114,6 +114,8 @@ class CrawlRun(RunInterface):
         self._refits.advance(tally.sent, len(tally.in_hand))
         own = self._own_requests.lease(room)
         leases = own + crawl.store.db.transact(lambda: self._frontier.lease(room - len(own), self._processor.refusal))
+        templates = self._processor.pages.templates
+        leases = [lease._replace(template=templates.of(lease.record.host)) for lease in leases]
         tally.note_leases(leases)
         if len(leases) == room:
             return leases, _BUSY_WAIT, ""

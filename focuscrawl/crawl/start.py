@@ -6,7 +6,7 @@ from typing import Any
 from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
 from focuscrawl.core.errors import FocusError, Warn
-from focuscrawl.core.records import FetchPurpose, Link, Tier, Zone
+from focuscrawl.core.records import Document, FetchPurpose, Link, Tier, Zone
 from focuscrawl.focus.gating import gate as gates
 from focuscrawl.focus.gating.gate import Gate
 from focuscrawl.focus.learner import Learner
@@ -52,7 +52,8 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
     learner = build_learner(topic, choices, options, load_model(topic.name, store if resuming else None), warn)
     reach = Zone.ANY
     if not (resuming or inputs.seeds or inputs.example_urls or arguments.own_start):
-        inputs.seeds, reach = _search_for_seeds(topic, options, say)
+        inputs.seeds, reach, articles = _search_for_seeds(topic, options, say)
+        inputs.example_documents += articles
     store.db.claim(exclusive=arguments.restart)
     if arguments.restart and _holds_anything(store):
         say(f"Starting over; the earlier crawl is kept in {store.db.set_aside()}.")
@@ -71,6 +72,8 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         if store.get("wanted") != (wanted := [choices["media"], list(topic.languages)]):
             store.pages.admit(*wanted)
             store.put("wanted", wanted)
+        if choices["listings"]:
+            store.pages.admit_listings()
         if arguments.seeds:
             store.put("own_seeds", True)
         if options.files_store:
@@ -110,7 +113,7 @@ def _holds_anything(store: Store) -> bool:
     return store.exists()
 
 
-def _search_for_seeds(topic: Topic, options: Options, say: Warn) -> tuple[list[str], Zone]:
+def _search_for_seeds(topic: Topic, options: Options, say: Warn) -> tuple[list[str], Zone, list[Document]]:
     if topic.takes_anything:
         raise FocusError("topic=any has nowhere to start; give start URLs with -a seeds=")
     from focuscrawl.seeding import find_seeds

@@ -1,6 +1,7 @@
 """Crawl the practice web with two strategies and compare them."""
 
 import argparse
+import json
 import os
 import shlex
 import shutil
@@ -9,6 +10,8 @@ import sys
 import time
 from pathlib import Path
 
+from focuscrawl.core.cells import counted
+from focuscrawl.demo.pages import read_site
 from focuscrawl.demo.server import PracticeWeb
 
 _BUDGET = 45
@@ -50,6 +53,12 @@ def _compare(web: PracticeWeb) -> None:
     _print_row("", "learned", "bfs")
     _print_row("Requests", len(learned), len(bfs))
     _print_row(f"On-topic pages (of {len(web.on_topic)})", *(len(web.on_topic & set(log)) for log in (learned, bfs)))
+    pages = [json.loads(line) for line in Path(_ITEMS).read_bytes().splitlines()]
+    listings = sum("/tag/" in url for url in learned)
+    exported = sum("/tag/" in page["url"] for page in pages)
+    print(f"It read {counted(listings, 'tag page')} for their links, and exported {exported}.")
+    mottos = sum(read_site("portal").motto in page["text"] for page in pages)
+    print(f"The portal's motto says 'cycling' on each of its pages; {mottos} of the {len(pages)} items contain it.")
     print("These figures are an illustration on a made-up web, not a benchmark.")
     _run("report", "cycling", "--state", f"{_FOLDER}/learned", "-O", _REPORT)
     print(f"\nItems:  {_ITEMS}\nReport: {_REPORT}")

@@ -16,13 +16,13 @@ _LAYOUT = """<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<title>{title}</title>
+<title>{title} | {name}</title>
 <style>body {{ font: 18px/1.5 sans-serif; max-width: 40em; margin: 2em auto }} nav a {{ margin-left: 1em }}</style>
 </head>
 <body>
 <nav><b>{name}</b> {menu}</nav>
 <main>
-{content}
+{motto}{content}
 </main>
 <footer><small>A model-written page about a made-up town.</small></footer>
 </body>
@@ -44,6 +44,8 @@ def render_site(site: Site, origins: Mapping[str, str]) -> dict[str, Resource]:
         for path in page.sounds:
             # A pitch of its own keeps two sounds from being duplicates.
             resources[origin + path] = Resource("audio/wav", wav_bytes(pitch=400 + crc32(path.encode()) % 800))
+    for tag in sorted({tag for page in site.pages for tag in page.tags}):
+        resources[f"{origin}/tag/{tag}/"] = _tag_page(site, tag, origins)
     return resources
 
 
@@ -61,11 +63,26 @@ def _html(site: Site, page: Page, origins: Mapping[str, str]) -> Resource:
         parts.append(
             f'<figure><audio controls src="{path}"></audio><figcaption>{escape(caption)}</figcaption></figure>'
         )
+    if page.tags:
+        links = ", ".join(f'<a rel="tag" href="/tag/{tag}/">{tag}</a>' for tag in page.tags)
+        parts.append(f'<p class="tags">Filed under {links}</p>')
     content = "\n".join(parts)
     if "script" in page.flags:
         content = _built_by_script(content)
-    menu = _markup(site.menu, origins)
-    document = _LAYOUT.format(title=escape(page.title), name=escape(site.name), menu=menu, content=content)
+    return _in_layout(site, page.title, content, origins)
+
+
+def _tag_page(site: Site, tag: str, origins: Mapping[str, str]) -> Resource:
+    entries = [f"<h1>Filed under {tag}</h1>"]
+    for page in (page for page in site.pages if tag in page.tags):
+        teaser = escape(_LINK.sub(r"\1", page.paragraphs[0]))
+        entries.append(f'<article><h2><a href="{page.path}">{escape(page.title)}</a></h2><p>{teaser}</p></article>')
+    return _in_layout(site, f"Tag: {tag}", "\n".join(entries), origins)
+
+
+def _in_layout(site: Site, title: str, content: str, origins: Mapping[str, str]) -> Resource:
+    menu, motto = _markup(site.menu, origins), f"<p><i>{escape(site.motto)}</i></p>\n" if site.motto else ""
+    document = _LAYOUT.format(title=escape(title), name=escape(site.name), menu=menu, motto=motto, content=content)
     return Resource("text/html; charset=utf-8", document.encode())
 
 

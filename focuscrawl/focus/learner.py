@@ -11,6 +11,9 @@ from focuscrawl.core.records import (
     Document,
     FetchPurpose,
     Ints,
+    Relation,
+    Role,
+    SiteTemplate,
     TermVector,
     Tier,
     UrlRecord,
@@ -21,21 +24,32 @@ from focuscrawl.focus.memory import OPENING_CHARS, TrainingPage
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.focus.ranking.evidence import Referrer
 from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
-from focuscrawl.focus.text.features import with_context
+from focuscrawl.focus.text.features import FeatureExtractor, with_context
+from focuscrawl.web.template import for_judging
 
 ON_TOPIC = 0.5
 PARKED = 1e-3  # A factor that puts a barren path behind everything else without losing it.
 
 _MAX_EXAMPLES = 300
+_MAX_UNCOVERED = 60
+_EARLY_PAGES = 50  # Until then, each find is worth a refit.
 
 
-def training_page(record: UrlRecord, document: Document, vector: TermVector, outlinks: Ints) -> TrainingPage:
-    example = record.tier == Tier.EXAMPLE
-    opening = _opening(document)
-    label = True if example else None
-    return TrainingPage(
-        record.id, vector, opening, document.language, record, outlinks, document.kind, label=label, example=example
-    )
+def training_page(
+    extractor: FeatureExtractor, record: UrlRecord, document: Document, vector: TermVector, outlinks: Ints
+) -> TrainingPage:
+    page = TrainingPage(record.id, vector, _opening(document), document.language, record, outlinks, document.kind)
+    if record.tier == Tier.EXAMPLE:
+        page.label = page.example = True
+    page.listing = document.role == Role.LISTING
+    # A post is also filed under the sections whose listings show it, and a listing's name may be only in its link.
+    own_keys = record.relation == Relation.ENTRY if not page.listing else record.relation != Relation.ENTRY
+    keys = [
+        *extractor.section_keys(document.sections, document.language),
+        *(record.sections.split() if own_keys else ()),
+    ]
+    page.sections = tuple(dict.fromkeys(keys))
+    return page
 
 
 @dataclass
@@ -48,11 +62,20 @@ class PageLinks:
     page: TrainingPage | None = None
 
 
-def links_of_page(record: UrlRecord, analysed: AnalysedPage, sequence: int, zone: int = 0) -> PageLinks:
+def links_of_page(
+    extractor: FeatureExtractor, record: UrlRecord, analysed: AnalysedPage, sequence: int, zone: int = 0
+) -> PageLinks:
     outlinks = np.array([link.id for link in analysed.links], "<i8")
-    page = training_page(record, with_context(analysed.document, record), analysed.vector, outlinks)
-    referrer = Referrer(record, 0.0, sequence, len(analysed.links), zone)
+    page = training_page(extractor, record, with_context(analysed.document, record), analysed.vector, outlinks)
+    referrer = Referrer(
+        record, 0.0, sequence, len(analysed.links), zone, " ".join(page.sections) if page.listing else ""
+    )
     return PageLinks(referrer, analysed.links, record.purpose == FetchPurpose.REVISIT, page)
+
+
+def uncovered_among(records: Sequence[UrlRecord]) -> list[UrlRecord]:
+    """Of the URLs that a listing was the first to tell of, those by which it is valued."""
+    return ([record for record in records if record.relation == Relation.ENTRY] or list(records))[:_MAX_UNCOVERED]
 
 
 def _opening(document: Document) -> str:
@@ -63,7 +86,7 @@ class Learner:
     def __init__(self, context: RankerContext, ranker: Ranker, max_barren: int = 0) -> None:
         self.context, self.ranker = context, ranker
         self.memory = context.memory
-        self.judge = Judge(context.weights, context.model, context.embedder)
+        self.judge = Judge(context.weights, context.sections, context.word_vectors, context.model, context.embedder)
         self._takes_anything = context.extractor.topic.takes_anything
         self._max_barren = max_barren if ranker.parks_barren_paths else 0
         self._learned_at = 0
@@ -82,20 +105,45 @@ class Learner:
         `direct` holds URLs that no link led to, such as redirect targets. A page that comes again teaches nothing more.
         """
         pages = [found.page for found in fetches if found.page]
-        self.observe([page for page in pages if self.memory.pages.get(page.id) is not page])
+        new_pages = [page for page in pages if self.memory.pages.get(page.id) is not page]
+        self.observe(new_pages)
         changed: dict[int, UrlRecord] = {}
         for found in fetches:
             referrer = found.referrer._replace(score=found.page.score) if found.page else found.referrer
+            uncovered = []
             for position, link in enumerate(found.links):
                 earlier = changed.get(link.id) or waiting.get(link.id)
                 if link.id not in done and not (earlier and found.only_new):
-                    changed[link.id] = evidence.with_link(earlier, link, position, referrer)
+                    changed[link.id] = record = evidence.with_link(earlier, link, position, referrer)
+                    if not earlier or (link.link.relation == Relation.ENTRY and evidence.tells_more(link, earlier)):
+                        uncovered.append(record)
+            if found.page in new_pages and found.page:
+                found.page.uncovered = uncovered_among(uncovered) if found.page.listing else ()
+                self.ranker.observe_uncovered(found.page)
         for record in direct:
             if record.id not in done:
                 earlier = changed.get(record.id) or waiting.get(record.id)
                 changed[record.id] = evidence.merged(earlier, record) if earlier else record
         records = list(changed.values())
         return list(zip(records, self.priorities(records), strict=True))
+
+    def use_template(
+        self,
+        host: str,
+        template: SiteTemplate,
+        documents: Mapping[int, Document],
+        unjudged: Mapping[int, TrainingPage] = {},
+    ) -> dict[int, Document]:
+        """Forget a host's template in pages that were read before it was known. Returns them without it."""
+        if template.targets:
+            self.memory.template_targets[host] = template.targets
+        own = {identity: for_judging(document, template) for identity, document in documents.items()}
+        for identity, document in own.items():
+            if page := unjudged.get(identity) or self.memory.pages.get(identity):
+                page.vector, page.opening = self.context.extractor.vector(document), _opening(document)
+                page.embedding = page.meaning = None
+                self._surprised |= self.memory.seen < _EARLY_PAGES
+        return own
 
     def add_examples(self, documents: Sequence[Document], on_topic: bool) -> None:
         for document in evenly_spaced(documents, _MAX_EXAMPLES):
@@ -121,7 +169,7 @@ class Learner:
                 page.label, page.example = earlier.label, earlier.example
         for page, score in zip(pages, self.scores(pages), strict=True):
             page.score = score
-            self._surprised |= page.example or (score >= ON_TOPIC and self.memory.seen < 50)
+            self._surprised |= page.example or (score >= ON_TOPIC and self.memory.seen < _EARLY_PAGES)
         self.ranker.observe(pages)
         for page in pages:
             self.memory.add(page)
@@ -153,7 +201,7 @@ class Learner:
         return [record.tier + score for record, score in zip(records, scores.tolist(), strict=True)]
 
     def _barren(self, record: UrlRecord) -> bool:
-        if record.barren <= self._max_barren:
+        if record.barren <= self._max_barren or record.relation:  # A listing's own worth says when to leave it.
             return False
         parent = self.memory.pages.get(record.parent)  # Its verdict may have changed since the link was seen.
         return parent is None or parent.score < ON_TOPIC
@@ -173,7 +221,10 @@ class Learner:
         self._learned_at, self._surprised = self.memory.seen, False
         self.memory.trim()
         if not self._takes_anything:
-            yield from self.judge.fit(list(self.memory.pages.values()))
+            listings = [page for page in self.memory.pages.values() if not page.teaches]
+            yield from self.judge.fit(self.memory.teaching(), listings)
+            for page, score in zip(listings, self.scores(listings) if listings else (), strict=True):
+                page.score = score
         self.memory.rebuild_graph()
         yield
         yield from self.ranker.learn()

@@ -1,6 +1,6 @@
 """The fetched pages and examples that a crawl learns from: a bounded window, so that memory stays flat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from focuscrawl.core.records import Floats, Ints, TermVector, UrlRecord
 from focuscrawl.focus.text.language import TERM_SPACE
+from focuscrawl.focus.text.word_vectors import LanguageVectors, WordVectors
 
 WINDOW = 1000
 MAX_OUTLINKS = 600
@@ -32,6 +33,19 @@ class TrainingPage:
     example: bool = False
     link_features: Floats | None = None  # How its link looked before the fetch.
     embedding: Floats | None = None
+    meaning: Floats | None = None  # From word vectors, where `embedding` is from the sentence model.
+    listing: bool = False
+    sections: tuple[str, ...] = ()  # Keys of those that it is filed under, or of the one that it lists.
+    uncovered: Sequence[UrlRecord] = ()  # The URLs that were first seen on a listing, or on a host's first page.
+
+    @property
+    def teaches(self) -> bool:
+        """Whether it says anything about the topic. A listing does so only on the user's word."""
+        return not self.listing or self.label is not None
+
+    @property
+    def host(self) -> str:
+        return self.record.host if self.record else ""
 
 
 class PageMemory:
@@ -39,6 +53,7 @@ class PageMemory:
         self.pages: dict[int, TrainingPage] = {}
         self.seen = 0
         self.graph = LinkGraph(self.pages)
+        self.template_targets: dict[str, frozenset[int]] = {}  # By host: the URLs that all its pages link to.
 
     def add(self, page: TrainingPage) -> None:
         page.outlinks = page.outlinks[:MAX_OUTLINKS]
@@ -48,15 +63,18 @@ class PageMemory:
     def fetched(self) -> list[TrainingPage]:
         return [page for page in self.pages.values() if page.record is not None]
 
+    def teaching(self) -> list[TrainingPage]:
+        return [page for page in self.pages.values() if page.teaches]
+
     def trim(self) -> None:
-        """Forget the oldest pages of the larger class, so that a dry spell never erases the topic."""
+        """Forget the oldest pages of the largest class, so that a dry spell never erases the topic."""
         if len(self.pages) <= WINDOW:
             return
-        classes: tuple[list[int], list[int]] = ([], [])
+        classes: tuple[list[int], ...] = ([], [], [])
         for page in reversed(self.pages.values()):
             if page.label is None:
-                classes[page.score >= 0.5].append(page.id)
-        while len(self.pages) > WINDOW and max(map(len, classes)) > WINDOW / 4:
+                classes[2 if page.listing else page.score >= 0.5].append(page.id)
+        while len(self.pages) > WINDOW and max(map(len, classes)) > WINDOW / 5:
             del self.pages[max(classes, key=len).pop()]
 
     def rebuild_graph(self) -> None:
@@ -69,7 +87,7 @@ class LinkGraph:
 
     def __init__(self, pages: dict[int, TrainingPage]) -> None:
         self._pages = pages
-        self._score_of = {identity: page.score for identity, page in pages.items()}
+        self._score_of = {identity: page.score for identity, page in pages.items() if page.teaches}
         self._row_of: dict[int, int] = {}
         self.scores: Floats = np.zeros(0)
         self.support: Floats = np.zeros(0)
@@ -82,7 +100,8 @@ class LinkGraph:
             return
         for row, page in enumerate(pages, len(self.scores)):
             self._row_of[page.id] = row
-            self._score_of[page.id] = page.score
+            if page.teaches:
+                self._score_of[page.id] = page.score
         targets = np.concatenate([page.outlinks for page in pages]).tolist()
         scores = np.fromiter(map(self._score_of.get, targets, repeat(-1.0)), float, len(targets))
         self.scores = np.append(self.scores, [page.score for page in pages])
@@ -132,3 +151,15 @@ def adjacency(pages: Sequence[TrainingPage]) -> sparse.csr_array:
     rows = np.repeat(np.arange(len(pages)), [len(page.outlinks) for page in pages])
     kept = columns >= 0
     return sparse.csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(len(pages), len(pages)))
+
+
+def meanings(
+    pages: Sequence[TrainingPage], word_vectors: WordVectors
+) -> Iterator[tuple[LanguageVectors, Ints, Floats]]:
+    """For each language that has word vectors: those, the positions of its pages, and a row for each such page."""
+    for language in sorted({page.language for page in pages}):
+        if vectors := word_vectors.of(language):
+            positions = [number for number, page in enumerate(pages) if page.language == language]
+            for page in (pages[number] for number in positions if pages[number].meaning is None):
+                page.meaning = vectors.of_vector(page.vector)
+            yield vectors, np.array(positions), np.array([pages[number].meaning for number in positions])

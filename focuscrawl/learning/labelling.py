@@ -71,11 +71,11 @@ def write_sheet(store: Store, path: Path, pages: Sequence[StoredPage], sampled: 
     writer = csv.writer(text)
     writer.writerow(["label", "url", "title", "score", "opening", "chosen"])
     for page in pages:
-        opening = " ".join(page.document.text[:300].split())
+        opening = " ".join(page.reading.text[:300].split())
         row = [
             "",
             page.record.url,
-            page.document.title,
+            page.reading.title,
             round(page.score, 2),
             opening,
             _SAMPLE if sampled else "doubtful",

@@ -12,8 +12,8 @@ from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.core.records import Document, Outcome
 from focuscrawl.core.sampling import evenly_spaced
 from focuscrawl.focus.calibration import calibration
-from focuscrawl.focus.learner import Learner, training_page
-from focuscrawl.focus.memory import WINDOW, PageMemory, TrainingPage
+from focuscrawl.focus.learner import Learner, training_page, uncovered_among
+from focuscrawl.focus.memory import MAX_OUTLINKS, WINDOW, PageMemory, TrainingPage
 from focuscrawl.focus.model import Model
 from focuscrawl.focus.ranking.file_seeker import FileSeeker
 from focuscrawl.focus.ranking.kinds import KindPredictor
@@ -98,19 +98,23 @@ def restore_learner(learner: Learner, store: Store) -> None:
 def remember(learner: Learner, store: Store, ids: Sequence[int], sample: int = 0) -> None:
     ids = [identity for identity in ids if identity not in learner.memory.pages]
     ids = random.sample(ids, sample) if 0 < sample < len(ids) else ids
-    pages = [
-        (stored.seq, stored_training_page(learner, stored))
-        for start in range(0, len(ids), 100)
-        for stored in store.pages.among(ids[start : start + 100])
-    ]
+    pages: list[tuple[int, TrainingPage]] = []
+    for start in range(0, len(ids), 100):
+        for stored in store.pages.among(ids[start : start + 100]):
+            learner.use_template(stored.record.host, stored.template, {})
+            pages.append((stored.seq, stored_training_page(learner, stored)))
     for _, page in sorted(pages, key=lambda entry: entry[0]):
+        if page.listing:
+            linked = store.urls.among(page.outlinks[:MAX_OUTLINKS].tolist()).values()
+            page.uncovered = uncovered_among([record for record in linked if record.parent == page.id])
         learner.memory.add(page)
 
 
 def stored_training_page(learner: Learner, stored: StoredPage) -> TrainingPage:
-    document = with_context(stored.document, stored.record)
+    document = with_context(stored.own_document, stored.record)
+    extractor = learner.context.extractor
     page = training_page(
-        stored.record, document, learner.context.extractor.vector(document), np.frombuffer(stored.outlinks, "<i8")
+        extractor, stored.record, document, extractor.vector(document), np.frombuffer(stored.outlinks, "<i8")
     )
     page.score, page.example = stored.score, bool(stored.example)
     page.label = None if stored.label is None else bool(stored.label)

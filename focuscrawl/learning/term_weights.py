@@ -50,7 +50,7 @@ class TermWeights:
         pages = sorted(self.learner.memory.fetched(), key=lambda page: -page.score)[:100]
         vocabulary = Vocabulary(self._extractor)
         for stored in self._store.pages.among([v.id for v in pages if v.score >= ON_TOPIC]) if self._store else ():
-            vocabulary.add(stored.document)
+            vocabulary.add(stored.own_document)
         terms = _ranked([(word, float(self._weights[i])) for i, (_, word) in vocabulary.entries().items()])
         return [(word, weight) for word, weight in terms[:limit] if weight > 0]
 

@@ -23,6 +23,7 @@ from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.focus.text.language import everyday_texts
 from focuscrawl.focus.text.vocabulary import Vocabulary
 from focuscrawl.learning.modelfile import load_model
+from focuscrawl.learning.rereading import reread_outdated
 from focuscrawl.learning.restoring import (
     build_learner,
     keep_examples,
@@ -39,7 +40,7 @@ _VERDICT_WEIGHT = 0.3
 _MAX_DOCUMENTS = 2000
 _MAX_TERMS = 3000
 _MAX_TOKENS = 2000
-_FOLDS = 5
+_FOLDS, _LEAST_FOLDS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def train(
             samples.append(Sample(extractor.vector(document._replace(url="")), side, "example"))
     learner = None
     if store:
+        reread_outdated(store)
         learner = _learner_of(topic, store, _earlier_model(topic, store), options, on_topic, off_topic)
         samples += _stored_samples(learner, store, vocabulary)
     if not any(sample.on_topic for sample in samples):
@@ -114,6 +116,8 @@ def rejudge(
     """Judge every stored page with this model. Returns how many joined the collection and how many left it."""
     store.db.transact(lambda: keep_examples(store, on_topic, True))
     store.db.transact(lambda: keep_examples(store, off_topic, False))
+    if store.pages.listings_are_wanted():
+        store.pages.admit_listings()
     learner = _learner_of(topic, store, model, options, [], [])
     joined = left = 0
     for pages in store.pages.unlabelled():
@@ -122,7 +126,11 @@ def rejudge(
         scores = dict(zip((page.id for page in unseen), learner.scores(unseen) if unseen else (), strict=True))
         scores |= {stored.record.id: known[stored.record.id].score for stored in pages if stored.record.id in known}
         store.db.transact(lambda: store.pages.judge(list(scores.items()), overrule_released=True))  # noqa: B023
-        moves = [(scores[stored.record.id] >= 0.5) - stored.on_topic for stored in pages if stored.exportable]
+        moves = [
+            (scores[stored.record.id] >= 0.5) - stored.on_topic
+            for stored in pages
+            if stored.exportable and not stored.withheld
+        ]
         joined, left = joined + moves.count(1), left + moves.count(-1)
     return joined, left
 
@@ -153,10 +161,10 @@ def _learner_of(
 
 
 def _stored_samples(learner: Learner, store: Store, vocabulary: Vocabulary) -> list[Sample]:
-    pages = [page for page in learner.memory.fetched() if abs(page.score - 0.5) >= _SURE]
+    pages = [page for page in learner.memory.fetched() if page.teaches and abs(page.score - 0.5) >= _SURE]
     for start in range(0, len(pages), 100):
         for stored in store.pages.among([page.id for page in pages[start : start + 100]]):
-            vocabulary.add(stored.document)
+            vocabulary.add(stored.own_document)
     return [Sample(page.vector, page.score >= 0.5, "verdict" if page.label is None else "label") for page in pages]
 
 
@@ -169,24 +177,23 @@ def _fit(rows: Floats, targets: Floats, weights: Floats) -> tuple[Floats, float]
 
 
 def _cross_validate(rows: Floats, targets: Floats, weights: Floats, samples: Sequence[Sample]) -> dict[str, object]:
-    """Scored on the user's own examples and labels where there are enough, as verdicts are only the judge's word."""
-    folds = min(_FOLDS, int(targets.sum()), int((~targets).sum()))
-    if folds < 2:
+    """Scored on the user's own examples and labels alone. Against its own verdicts any judge looks perfect."""
+    given = np.array([sample.source != "verdict" for sample in samples])
+    folds = min(_FOLDS, int((given & targets).sum()), int((given & ~targets).sum()))
+    if folds < _LEAST_FOLDS:
         return {}
     predicted = np.zeros(len(targets), bool)
-    for learn, test in StratifiedKFold(folds, shuffle=True, random_state=0).split(targets, targets):
+    strata = np.where(given, targets, 2 if (~given).sum() >= folds else targets)
+    for learn, test in StratifiedKFold(folds, shuffle=True, random_state=0).split(targets, strata):
         coefficients, bias = _fit(rows[learn], targets[learn], weights[learn])
         predicted[test] = rows[test] @ coefficients + bias > 0
-    given = np.array([sample.source != "verdict" for sample in samples])
-    trusted = min((given & targets).sum(), (given & ~targets).sum()) >= 3
-    if trusted:
-        predicted, targets = predicted[given], targets[given]
+    predicted, targets = predicted[given], targets[given]
     hits = int((predicted & targets).sum())
     return {
         "precision": round(hits / max(1, int(predicted.sum())), 3),
         "recall": round(hits / int(targets.sum()), 3),
         "folds": folds,
-        "checked_against": f"{len(targets)} {'given texts' if trusted else 'texts, mostly judged by the crawl itself'}",
+        "checked_against": f"{len(targets)} given texts",
     }
 
 
@@ -196,7 +203,7 @@ def _link_lessons(learner: Learner | None) -> tuple[dict[str, float], dict[str, 
     tries: Counter[str] = Counter()
     finds: dict[str, float] = {}
     for page in learner.memory.fetched():
-        for token in link_tokens(page.record) if page.record else ():
+        for token in link_tokens(page.record) if page.record and page.teaches else ():
             tries[token] += 1
             finds[token] = finds.get(token, 0.0) + page.score
     tokens = {token: [float(n), round(finds[token], 2)] for token, n in tries.most_common(_MAX_TOKENS) if n > 1}

@@ -8,7 +8,7 @@ from focuscrawl.collection.items import timestamp
 from focuscrawl.config.options import Options
 from focuscrawl.core.cells import counted
 from focuscrawl.core.errors import FocusError, Unreadable
-from focuscrawl.core.records import Document, UrlRecord, Zone
+from focuscrawl.core.records import Document, Role, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.text.features import with_context
@@ -70,9 +70,14 @@ class Explainer:
             )
             yield from _term_lines(self._term_weights.link_terms(record))
         if page := store.pages.get(record.id):
-            yield "Title", page.document.title
+            yield "Title", page.reading.title
             yield "Verdict", _verdict(page)
-            yield from self._reasons(with_context(page.document, record))
+            yield from self._reasons(with_context(page.own_document, record))
+            if page.document.sections:
+                yield (
+                    "  section" if page.document.role == Role.LISTING else "  filed under",
+                    ", ".join(page.document.sections),
+                )
 
     def _standing(self, stored: StoredUrl, fetched: bool) -> Iterator[Line]:
         assert self._store
@@ -113,6 +118,7 @@ def _verdict(page: StoredPage) -> str:
     notes = {
         "judged by its links and metadata": page.document.judged_by != "text",
         "gone from the site": page.gone,
+        "a listing, which is not exported without -a listings=1": page.withheld,
         "not exported, as it says noindex or has no text": page.on_topic and not page.indexable,
         f"not exported, as its kind ({page.document.kind}) or language ({page.document.language}) is unwanted": (
             page.on_topic and page.indexable and not page.exportable

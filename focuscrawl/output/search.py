@@ -42,7 +42,8 @@ def search(store: Store, words: str, limit: int) -> list[Match]:
 def _update_index(store: Store) -> None:
     for pages in store.pages.unindexed():
         entries = []
-        for record, document, *_ in pages:
+        for page in pages:
+            record, document = page.record, page.reading
             terms = _language(document.language).terms
             texts = (document.title or record.anchor, document.text[:_INDEXED_CHARS])
             title, text = (" ".join(map(_token, terms(text))) for text in texts)
@@ -52,7 +53,8 @@ def _update_index(store: Store) -> None:
 
 def _snippet(page: StoredPage, wanted: set[str]) -> list[tuple[str, bool]]:
     """The stretch of text that has the most different search terms."""
-    words = _PIECE.findall(page.document.text[:_INDEXED_CHARS].removeprefix(page.document.title))
+    reading = page.reading
+    words = _PIECE.findall(reading.text[:_INDEXED_CHARS].removeprefix(reading.title))
     hits = [wanted.intersection(_language(page.document.language).terms(word)) for word in words]
     starts = [max(0, position - 6) for position, hit in enumerate(hits) if hit][:500]
     start = max(starts, key=lambda first: len(set().union(*hits[first : first + _SNIPPET_WORDS])), default=0)

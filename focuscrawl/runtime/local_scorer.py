@@ -36,7 +36,7 @@ class LocalScorer:
         except Unreadable:
             return PageScores()
         crawl = self._crawl
-        page, scored = crawl.read(crawl.add(url, Tier.LINK), self._learner.context.extractor.page(document))
+        page, scored = crawl.read(crawl.add(url, Tier.LINK), document)
         crawl.forget(list(islice(crawl.waiting, max(0, len(crawl.waiting) - _MAX_WAITING))))
         self._learn()
         return PageScores(page.score, {record.url: priority for record, priority in scored})

@@ -1,18 +1,28 @@
 """Find start pages for a topic through a search service."""
 
+from typing import NamedTuple
+
 from focuscrawl.core.errors import FocusError, Warn
-from focuscrawl.core.records import Zone
-from focuscrawl.seeding.search import Search
+from focuscrawl.core.records import Document, Zone
+from focuscrawl.seeding.search import Search, names_a_phrase
 from focuscrawl.topics.topic import Topic
 
+_ARTICLE_CHARS = 200  # A snippet is too little to learn from.
 _RESULTS = 8  # Every seed is fetched before any link, so each costs budget.
 
 
-def find_seeds(topic: Topic, service: str, url: str, user_agent: str, say: Warn) -> tuple[list[str], Zone]:
-    """Normalised start URLs, and the zone that they may reach."""
+class Found(NamedTuple):
+    urls: list[str]  # Normalised.
+    zone: Zone  # That they may reach.
+    articles: list[Document]  # The openings of the results that are named for the topic.
+
+
+def find_seeds(topic: Topic, service: str, url: str, user_agent: str, say: Warn) -> Found:
     try:
         search = Search(topic, service, url, user_agent, say)
         hits = search.hits(_RESULTS)
-        return [*(hit.url for hit in hits), *search.cited_by(hits)], search.zone
+        named = [hit for hit in hits if names_a_phrase(hit, topic.phrases) and len(hit.text) >= _ARTICLE_CHARS]
+        articles = [Document("", title=hit.title, text=hit.text, language=hit.language) for hit in named]
+        return Found([*(hit.url for hit in hits), *search.cited_by(hits)], search.zone, articles)
     except FocusError as error:
         raise FocusError(f"{error}; or give start URLs with -a seeds=") from error

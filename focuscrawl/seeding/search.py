@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from focuscrawl.core.cells import one_line
 from focuscrawl.core.errors import FocusError, Warn, unknown
 from focuscrawl.core.records import Zone
-from focuscrawl.focus.text.language import words_of
+from focuscrawl.focus.text.language import Language, words_of
 from focuscrawl.seeding.mediawiki import MediaWiki
 from focuscrawl.seeding.questions import Question, in_turn, questions_for
 from focuscrawl.seeding.searxng import SearXNG
@@ -83,3 +83,9 @@ class Search:
 
     def _within_reach(self, url: str) -> bool:
         return not out_of_reach(zone_of(host_of(url)) or 0, self.zone)
+
+
+def names_a_phrase(hit: SearchHit, phrases: Sequence[str]) -> bool:
+    """An example is trusted as a label, so only a title with all the words of one phrase makes one."""
+    stems = Language(hit.language).phrase_terms
+    return any(terms and set(terms) <= set(stems(hit.title)) for terms in map(stems, phrases))

@@ -12,6 +12,7 @@ from focuscrawl.store.pages import Pages
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.sqlite import Sqlite
+from focuscrawl.store.templates import Templates
 from focuscrawl.store.urls import Urls
 from focuscrawl.topics.topic import slug_of
 
@@ -21,6 +22,7 @@ class Store:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
         self.urls, self.pages = Urls(self.db), Pages(self.db)
+        self.templates = Templates(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 
     @classmethod

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from focuscrawl.core.records import FetchResult, Outcome, PatternYield, UrlRecord
 from focuscrawl.store.database import Database
+from focuscrawl.store.pages import FOUND
 from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
 
 # A factor and a step.
@@ -78,8 +79,8 @@ class History:
         """How many of a run's fetches gave a new page of the collection."""
         return int(
             self._db.value(
-                """SELECT count(*) FROM pages JOIN fetches ON fetches.seq = pages.seq
-                WHERE pages.seq > ? AND run = ? AND on_topic = 1 AND exportable = 1""",
+                f"""SELECT count(*) FROM pages JOIN fetches ON fetches.seq = pages.seq
+                WHERE pages.seq > ? AND run = ? AND {FOUND}""",
                 *(after_seq, run),
             )
         )
@@ -112,7 +113,7 @@ class History:
         return int(self._db.value("SELECT count(*) FROM fetches WHERE seq > ? AND run = ?", seq, run))
 
     def fetches_since_find(self, run: int, after_seq: int) -> int:
-        statement = "SELECT seq FROM pages WHERE seq > ? AND on_topic = 1 AND exportable = 1 ORDER BY seq DESC LIMIT 1"
+        statement = f"SELECT seq FROM pages WHERE seq > ? AND {FOUND} ORDER BY seq DESC LIMIT 1"
         return self.fetches_after(run, self._db.value(statement, after_seq) or after_seq)
 
     def count_yields(self, yields: Sequence[tuple[str, PatternYield]]) -> list[tuple[str, int, float, bool]]:

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from focuscrawl.core.packing import unpack
-from focuscrawl.core.records import Document, FetchResult, Reply, UrlRecord
+from focuscrawl.core.packing import pack, unpack
+from focuscrawl.core.records import Document, FetchResult, Fingerprint, Reply, Role, SiteTemplate, UrlRecord
 from focuscrawl.store.database import Database, Row, marks
+from focuscrawl.store.templates import Templates
 from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
+from focuscrawl.web.template import for_judging, for_reading
 
-COLLECTED = "on_topic = 1 AND exportable = 1 AND gone = 0"
+FOUND = "on_topic = 1 AND exportable = 1 AND withheld = 0"
+COLLECTED = f"{FOUND} AND gone = 0"
 
 _FROM = """FROM pages JOIN urls ON urls.id = pages.id
     JOIN versions ON versions.id = pages.id AND versions.version = pages.version"""
@@ -19,7 +22,8 @@ _BATCH = 100
 
 class StoredPage(NamedTuple):
     record: UrlRecord
-    document: Document
+    document: Document  # Whole. See `own_document` and `reading`.
+    template: SiteTemplate
     parent_url: str | None
     seq: int
     fetched_at: float
@@ -34,6 +38,22 @@ class StoredPage(NamedTuple):
     checksum: str
     size: int
     outlinks: bytes
+    withheld: int
+    outdated: int
+
+    @property
+    def collected(self) -> bool:
+        return bool(self.on_topic and self.exportable and not self.withheld and not self.gone)
+
+    @property
+    def own_document(self) -> Document:
+        """What is judged: nothing of the site's template is in it."""
+        return for_judging(self.document, self.template)
+
+    @property
+    def reading(self) -> Document:
+        """What is exported and shown."""
+        return for_reading(self.document, self.template)
 
 
 class PageSummary(NamedTuple):
@@ -62,14 +82,14 @@ class PageFilter:
     until: float = 1e18
 
 
-_FIELDS = ", ".join(f"pages.{name}" for name in StoredPage._fields[3:])
+_FIELDS = ", ".join(f"pages.{name}" for name in StoredPage._fields[4:])
 
 
 class Pages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, result: FetchResult, seq: int, wanted: bool, keep_versions: int = 0) -> None:
+    def put(self, result: FetchResult, seq: int, wanted: bool, listings: bool, keep_versions: int = 0) -> None:
         """Store a page, or a new version of one; its verdict and label stay."""
         assert result.page
         document, fingerprint, identity, now = (
@@ -87,12 +107,12 @@ class Pages:
             "script_shell": int(document.script_shell), "checksum": result.checksum,
             "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
-            "gone": 0, "indexed": 0,
+            "gone": 0, "indexed": 0, **_filing_of(document, listings),
         }  # fmt: skip
         version = self._db.value(
             f"""INSERT INTO pages (id, seq, {", ".join(values)}) VALUES ({marks(len(values) + 2)})
-            ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in values)},
-            version = pages.version + 1 RETURNING version""",
+            ON CONFLICT (id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in values if n != "withheld")},
+            withheld = excluded.withheld * pages.withheld, version = pages.version + 1 RETURNING version""",
             *(identity, seq, *values.values()),
         )
         self._db.run(
@@ -107,6 +127,31 @@ class Pages:
         for table in ("pages", "versions"):
             self._db.run(f"DELETE FROM {table} WHERE id = ?", identity)
 
+    def outdated(self) -> Iterator[list[StoredPage]]:
+        return self._batches("outdated = 1")
+
+    def read_again(self, identity: int, document: Document, listings: bool) -> None:
+        """Replace what an earlier release made of a page's stored body."""
+        self._db.run(
+            """UPDATE pages SET role = ?, sections = ?, withheld = CASE WHEN label = 1 THEN 0 ELSE ? END, outdated = ?,
+            title = ?, indexed = 0 WHERE id = ?""",
+            *(*_filing_of(document, listings).values(), document.title, identity),
+        )
+        statement = "UPDATE versions SET text = ? WHERE id = ? AND version = (SELECT version FROM pages WHERE id = ?)"
+        self._db.run(statement, pack(document.text.encode()), identity, identity)
+
+    def set_fingerprint(self, identity: int, fingerprint: Fingerprint) -> None:
+        statement = "UPDATE pages SET digest = ?, minhash = ?, indexed = 0 WHERE id = ?"
+        self._db.run(statement, fingerprint.digest, fingerprint.minhash, identity)
+
+    def admit_listings(self) -> None:
+        self._db.run("UPDATE pages SET withheld = 0 WHERE withheld = 1")
+
+    def listings_are_wanted(self) -> bool:
+        """Whether at least half of the user's examples and on-topic labels are listings."""
+        roles = self._db.column("SELECT role FROM pages WHERE label IS NOT NULL AND label = 1")
+        return 2 * roles.count(Role.LISTING) >= len(roles) > 0
+
     def get(self, identity: int) -> StoredPage | None:
         return next(iter(self._select("pages.id = ?", identity)), None)
 
@@ -115,11 +160,12 @@ class Pages:
 
     def _select(self, condition: str, *values: object) -> list[StoredPage]:
         rows = self._db.rows(
-            f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by,
+            f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by, role, pages.sections,
             (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS} {_FROM} WHERE {condition}""",
             *values,
         )
-        return [_stored(row) for row in rows]
+        templates = Templates(self._db).among(record_in(row).host for row in rows) if rows else {}
+        return [_stored(row, templates) for row in rows]
 
     def _batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
         """In fetch order. Each batch is its own query, so a running crawl is never held up."""
@@ -138,7 +184,7 @@ class Pages:
         conditions = ["exportable = 1 AND gone = 0 AND score >= ? AND pages.fetched_at >= ? AND pages.fetched_at < ?"]
         values: list[object] = [wanted.min_score, wanted.since, wanted.until]
         if not wanted.off_topic_too:
-            conditions.append("on_topic = 1")
+            conditions.append(FOUND)
         for column, choices in (("kind", wanted.media), ("language", wanted.languages)):
             if choices:
                 conditions.append(f"{column} {{among}}")
@@ -167,7 +213,8 @@ class Pages:
         return self._ids("on_topic = ? ORDER BY seq DESC LIMIT ?", int(on_topic), limit)
 
     def most_doubtful(self, limit: int) -> list[int]:
-        return self._ids("label IS NULL AND exportable = 1 AND gone = 0 ORDER BY abs(score - 0.5), id LIMIT ?", limit)
+        candidates = "label IS NULL AND exportable = 1 AND withheld = 0 AND gone = 0"
+        return self._ids(f"{candidates} ORDER BY abs(score - 0.5), id LIMIT ?", limit)
 
     def count(self) -> int:
         return self._count("1 = 1")
@@ -245,7 +292,7 @@ class Pages:
         return bool(self._db.value("SELECT id FROM bands WHERE band = ?", canonical) == identity)
 
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
-        frozen = "" if overrule_released else "AND released = 0"
+        frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
         self._db.run_many(
             f"UPDATE pages SET score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
             [(score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
@@ -265,7 +312,7 @@ class Pages:
     def label(self, identity: int, on_topic: bool, example: bool = False) -> None:
         """An example never overrules what the user has said of the page itself."""
         self._db.run(
-            f"""UPDATE pages SET label = ?, on_topic = ?, score = ?, example = ?
+            f"""UPDATE pages SET label = ?, on_topic = ?, score = ?, example = ?{", withheld = 0" * on_topic}
             WHERE id = ? {"AND label IS NULL" if example else ""}""",
             *(int(on_topic), int(on_topic), float(on_topic), int(example), identity),
         )
@@ -285,8 +332,14 @@ class Pages:
         return self.among(ids)
 
 
-def _stored(row: Row) -> StoredPage:
+def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:
     record = record_in(row)
-    kind, media_type, title, text, language, judged_by, *rest = row[URL_WIDTH:]
+    kind, media_type, title, text, language, judged_by, role, sections, *rest = row[URL_WIDTH:]
     document = Document(record.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
-    return StoredPage(record, document, *rest)
+    document = document._replace(role=role, sections=tuple(sections.splitlines()))
+    return StoredPage(record, document, templates.get(record.host, SiteTemplate()), *rest)
+
+
+def _filing_of(document: Document, listings: bool) -> dict[str, object]:
+    withheld = document.role == Role.LISTING and not listings
+    return {"role": document.role, "sections": "\n".join(document.sections), "withheld": int(withheld), "outdated": 0}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from focuscrawl.core.records import Reply
 from focuscrawl.store.database import Database
+from focuscrawl.store.pages import FOUND
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
 KEPT_CHECKS = 64
@@ -38,8 +39,8 @@ class Revisits:
         sample = f"AND on_topic = 1 AND pages.id % {int(collected_one_in)} = 0" if collected_one_in else ""
         seq = -1
         while rows := self._db.rows(
-            f"""SELECT pages.id, score, on_topic * exportable, gone, checked_at, tried_at, modified, modified_hint,
-            history, depth, seq FROM pages JOIN urls ON urls.id = pages.id
+            f"""SELECT pages.id, score, on_topic * exportable * (1 - withheld), gone, checked_at, tried_at,
+            modified, modified_hint, history, depth, seq FROM pages JOIN urls ON urls.id = pages.id
             WHERE seq > ? {sample} ORDER BY seq LIMIT {_BATCH}""",
             seq,
         ):
@@ -50,8 +51,8 @@ class Revisits:
         """How many collected pages were found through each page."""
         return dict(
             self._db.rows(
-                """SELECT parent, count(*) FROM pages JOIN urls ON urls.id = pages.id
-                WHERE on_topic = 1 AND exportable = 1 GROUP BY parent"""
+                f"""SELECT parent, count(*) FROM pages JOIN urls ON urls.id = pages.id
+                WHERE {FOUND} GROUP BY parent"""
             )
         )
 

@@ -2,14 +2,11 @@
 
 STATE_FORMAT = 2
 
-# Statements that take a crawl from the format in the key to the next one.
-MIGRATIONS: dict[int, tuple[str, ...]] = {
-    1: ("ALTER TABLE urls RENAME COLUMN errand TO purpose",),
-}
 
 _REAL = "DOUBLE PRECISION NOT NULL DEFAULT 0"
 _INT = "BIGINT NOT NULL DEFAULT 0"
 _TEXT = "TEXT NOT NULL DEFAULT ''"
+_ROLE = "TEXT NOT NULL DEFAULT 'content'"
 
 TABLES = {
     "meta": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
@@ -19,25 +16,29 @@ TABLES = {
         discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {_REAL}, closed_until {_REAL}, crawl_delay {_REAL},
         seconds {_REAL}, failures {_INT}, trouble {_TEXT}, busy {_INT}, owner {_INT}, token {_INT}, leased_at {_REAL},
         expires_at {_REAL}""",
-    # The columns up to `purpose` are a UrlRecord.
+    # Each field of a UrlRecord is a column here.
     "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
         context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
         nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
         last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, purpose {_TEXT},
-        state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT""",
+        state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT,
+        relation {_TEXT}, sections {_TEXT}""",
     "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
         kind {_TEXT}, link_score {_REAL}""",
     # `indexable`: it has text and no `noindex`. `exportable`: its kind and language are wanted too.
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
+    # `withheld`: a listing that nobody has asked for. `outdated`: read by a release that knew no roles or templates.
     "pages": f"""id {{id}}, seq {_INT}, kind {_TEXT}, media_type {_TEXT}, title {_TEXT}, language {_TEXT},
         judged_by {_TEXT}, fetched_at {_REAL}, exportable {_INT}, script_shell {_INT}, checksum {_TEXT}, size {_INT},
         digest {_TEXT}, etag {_TEXT}, modified {_TEXT}, version {_INT}, score {_REAL}, label BIGINT, example {_INT},
         on_topic {_INT}, released {_INT}, gone {_INT}, checked_at {_REAL}, tried_at {_REAL}, modified_hint {_REAL},
-        indexable {_INT}, indexed {_INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}}""",
+        indexable {_INT}, indexed {_INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
+        role {_ROLE}, sections {_TEXT}, withheld {_INT}, outdated {_INT}""",
     "versions": f"""id {_INT}, version {_INT}, fetched_at {_REAL}, status {_INT}, headers {_TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     "bands": f"band {{id}}, id {_INT}",
     "patterns": f"pattern TEXT PRIMARY KEY, fresh {_INT}, stale {_REAL}, cut {_INT}",
+    "templates": f"host TEXT PRIMARY KEY, content {_TEXT}",
     "changes": f"id {{id}}, change {_TEXT}, summary {_TEXT}",
 }
 
@@ -55,3 +56,19 @@ INDEXES = (
     "labelled ON pages (seq) WHERE label IS NOT NULL",
     "cut_patterns ON patterns (cut) WHERE cut = 1",
 )
+
+
+def _added(table: str, **columns: str) -> list[str]:
+    return [f"ALTER TABLE {table} ADD COLUMN {name} {kind}" for name, kind in columns.items()]
+
+
+# Statements that take a crawl from the format in the key to the next one. New columns stand last in TABLES too.
+MIGRATIONS: dict[int, tuple[str, ...]] = {
+    1: (
+        "ALTER TABLE urls RENAME COLUMN errand TO purpose",
+        *_added("urls", relation=_TEXT, sections=_TEXT),
+        *_added("pages", role=_ROLE, sections=_TEXT, withheld=_INT, outdated=_INT),
+        "UPDATE pages SET outdated = 1",
+        f"CREATE TABLE templates ({TABLES['templates']})",
+    ),
+}

@@ -52,6 +52,10 @@ class Urls:
         known = {row[0]: QueueEntry(record_in(row), *row[URL_WIDTH:]) for row in rows}
         return known, {identity for identity, is_open in states if not is_open}
 
+    def among(self, ids: Iterable[int]) -> dict[int, UrlRecord]:
+        rows = self._db.rows(f"SELECT {URL_COLUMNS} FROM urls WHERE id {{among}}", self._db.among(ids))
+        return {row[0]: record_in(row) for row in rows}
+
     def put(self, entries: Sequence[QueueEntry]) -> list[tuple[str, float]]:
         """Queue or park URLs, and return the offers that `raise_host_priority` must pass on to their hosts."""
         entries = sorted(entries, key=lambda entry: entry.record.id)  # One order for all workers avoids deadlocks.

@@ -37,7 +37,10 @@ def read_document(
         document = read_file(url, body, kind, media_type, content_type)
         document = document._replace(noindex="noindex" in rules, links=() if "nofollow" in rules else document.links)
     return document._replace(
-        media_type=plain(media_type)[:100], title=plain(document.title), text=plain(document.text[:MAX_TEXT_CHARS])
+        sections=tuple(filter(None, (" ".join(plain(name).split()) for name in document.sections))),
+        media_type=plain(media_type)[:100],
+        title=plain(document.title),
+        text=plain(document.text[:MAX_TEXT_CHARS]),
     )
 
 

@@ -6,13 +6,16 @@ from focuscrawl.core.records import AnalysedPage, FetchPurpose, Tier, UrlRecord
 from focuscrawl.store import Store
 from focuscrawl.store.urls import QueueEntry
 from focuscrawl.web.addresses import literal_address
-from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, similarity
+from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
+from focuscrawl.web.template import for_judging
 from focuscrawl.web.urls import host_of, origin_of, path_of, url_id
 
 CANONICAL = "canonical URL of a fetched page"
 
 _SAME_BY_CANONICAL = 0.5
 _MIN_TEXT = 40
+_OWN_TEXT, _OWN_TEXT_WITH_OWN_TITLE = 200, 60  # Characters.
+_UNRELATED = 0.2
 _PAGED = re.compile(r"[?&](?:p|pg|paged?|offset|start)=\d|/(?:page/)?\d{1,3}/?$")
 
 
@@ -28,7 +31,8 @@ class DuplicateFinder:
         # A page and its PDF are two things to collect.
         for identity, digest, minhash in self._store.pages.lookalikes(bands_of(fingerprint), page.document.kind):
             if identity != record.id and (
-                digest == fingerprint.digest or similarity(minhash, fingerprint.minhash) >= NEAR_DUPLICATE
+                digest == fingerprint.digest
+                or (similarity(minhash, fingerprint.minhash) >= NEAR_DUPLICATE and not self._differs(identity, page))
             ):
                 self._consider_folding(record, identity, page)
                 return identity
@@ -67,6 +71,20 @@ class DuplicateFinder:
         origin = origin_of(url)
         return self.folds[origin] + path_of(url) if origin in self.folds else url
 
+    def _differs(self, identity: int, page: AnalysedPage) -> bool:
+        """Two short pages can be nearly all template, before that is known. What each has alone tells them apart."""
+        stored = self._store.pages.get(identity)
+        if stored is None:
+            return False
+        documents = (stored.own_document, for_judging(page.document, stored.template))
+        first, second = (dict.fromkeys(document.text.split("\n")) for document in documents)
+        own = [
+            "\n".join(line for line in lines if line not in other)
+            for lines, other in ((first, second), (second, first))
+        ]
+        enough = _OWN_TEXT if documents[0].title == documents[1].title else _OWN_TEXT_WITH_OWN_TITLE
+        return min(map(len, own)) >= enough and similarity(*(fingerprint_of(text).minhash for text in own)) < _UNRELATED
+
     def _consider_folding(self, record: UrlRecord, original: int, page: AnalysedPage) -> None:
         stored = self._store.urls.get(original)
         if stored is None or path_of(stored.record.url) != path_of(record.url) or len(page.document.text) < 200:
@@ -80,7 +98,9 @@ class DuplicateFinder:
 def _comparable(page: AnalysedPage) -> bool:
     """Framesets and script shells all look alike."""
     document = page.document
-    return document.judged_by != "text" or (len(document.text) >= _MIN_TEXT and not document.script_shell)
+    return document.judged_by != "text" or (
+        len(document.text) >= _MIN_TEXT and bool(page.fingerprint.digest) and not document.script_shell
+    )
 
 
 def _speaks_for(url: str, canonical: str) -> bool:

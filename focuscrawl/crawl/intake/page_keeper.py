@@ -6,6 +6,7 @@ from focuscrawl.crawl.intake.duplicates import DuplicateFinder
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.intake.rendering import RenderPolicy
 from focuscrawl.crawl.intake.revisits import RevisitFinding, finding_of
+from focuscrawl.crawl.intake.site_templates import SiteTemplates
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
@@ -20,11 +21,17 @@ class PageKeeper:
     def __init__(self, crawl: OpenedCrawl, mode: Mode, links: LinkQueuer, traps: TrapDetector) -> None:
         self._crawl, self._store, self._mode, self._links, self._traps = crawl, crawl.store, mode, links, traps
         self.duplicates = DuplicateFinder(crawl.store)
+        self.templates = SiteTemplates(crawl.store, crawl.learner)
         self.rendering = RenderPolicy(crawl.choices["render"] != "off", crawl.learner.context.warn)
 
     def first_visit(self, result: FetchResult, page: AnalysedPage, batch: Batch) -> None:
         store, record = self._store, result.lease.record
-        original = self.duplicates.original_of(record, page)
+        original = self.duplicates.original_of(
+            record, self.templates.without_template(record, page, result.lease.template)
+        )
+        if not (original or page.document.script_shell):
+            self.templates.learn(record, page, batch)
+        page = self.templates.without_template(record, page, result.lease.template)
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.DUPLICATE) if original else result)
         store.urls.close(record.id, original)
         if record.purpose == FetchPurpose.RENDER:
@@ -57,7 +64,7 @@ class PageKeeper:
             if finding == RevisitFinding.SHELL and self.rendering.enabled and record.purpose == FetchPurpose.REVISIT:
                 self._render(record, Tier.REVISIT, batch)
             return
-        collected = old.on_topic and old.exportable and not old.gone
+        collected = old.collected
         store.revisits.record_check(record.id, not same and not old.gone, result.reply)
         if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
             store.revisits.mark_gone(record.id)
@@ -79,9 +86,12 @@ class PageKeeper:
     ) -> None:
         record, document, languages = result.lease.record, page.document, self._crawl.topic.languages
         wanted |= document.kind in self._crawl.gate.media and (not languages or document.language in (*languages, ""))
-        self._store.pages.put(result, seq, wanted, versions)
+        self._store.pages.put(result._replace(page=page), seq, wanted, self._crawl.choices["listings"], versions)
         self.duplicates.register(record, page)
-        batch.found_links.append(batch.once(("page", record.id), lambda: links_of_page(record, page, seq, result.zone)))
+        extractor = self._crawl.learner.context.extractor
+        batch.found_links.append(
+            batch.once(("page", record.id), lambda: links_of_page(extractor, record, page, seq, result.zone))
+        )
 
     def _render(self, record: UrlRecord, tier: Tier, batch: Batch) -> None:
         self._store.urls.send_again(FetchPurpose.RENDER, tier, [(record.id, 1.0)])

@@ -11,7 +11,7 @@ from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.packing import pack
 from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Outcome, Reply
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
-from focuscrawl.focus.text.features import FeatureExtractor, with_context
+from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.web.html.page import robots_rules
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.media import FEED, sniff
@@ -97,14 +97,14 @@ class ResponseParser(ParserInterface):
             return self._redirect(result, document.forward)
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404)
-        page = self._extractor.page(with_context(document, record))
+        page = self._extractor.page(document, result.lease.template, record)
         checksum = sha256(reply.body).hexdigest()
         if document.judged_by != "text":
             page = page._replace(fingerprint=page.fingerprint._replace(digest=checksum, minhash=b"", shingles=b""))
         return result._replace(
             outcome=Outcome.PAGE,
             reply=reply._replace(body=pack(reply.body)),
-            page=page._replace(document=document._replace(links=())),
+            page=page,
             packed_text=pack(document.text.encode()),
             checksum=checksum,
             size=len(reply.body),

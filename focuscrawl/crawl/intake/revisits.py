@@ -5,6 +5,7 @@ from enum import Enum, auto
 from focuscrawl.core.records import FetchResult, Outcome
 from focuscrawl.focus.freshness.changes import difference
 from focuscrawl.store.pages import StoredPage
+from focuscrawl.web.template import for_judging
 
 _GONE = (404, 410)
 _TEMPORARY = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
@@ -37,5 +38,5 @@ def finding_of(result: FetchResult, old: StoredPage) -> tuple[RevisitFinding, st
         return RevisitFinding.UNKNOWN, ""
     if document.judged_by != "text" and result.checksum != old.checksum:
         return RevisitFinding.CHANGED, "the file changed"
-    summary = difference(old.document.text, document.text)
+    summary = difference(old.own_document.text, for_judging(document, old.template).text)
     return (RevisitFinding.CHANGED if summary or old.gone else RevisitFinding.SAME), summary

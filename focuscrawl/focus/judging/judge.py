@@ -1,8 +1,9 @@
 """Is this page on topic?
 
 The user's words, examples and labels give each page its support. Two rounds of feedback then sort the pages by their
-likeness to the supported ones, and focus.scale turns that order into a verdict. Every refit starts again from the
-support, so feedback cannot drift.
+likeness to the supported ones, and judging.scale turns that order into a verdict on the text. The last step weighs
+that with the meaning of the page's words and with the site's own filing. Every refit starts again from the support, so
+feedback cannot drift.
 """
 
 from collections import Counter
@@ -15,6 +16,7 @@ import numpy as np
 from focuscrawl.core.records import Floats
 from focuscrawl.focus.calibration import Calibration, Features, probability, weigh
 from focuscrawl.focus.judging.scale import OtsuSplit, VerdictScale
+from focuscrawl.focus.judging.sections import NAMES_THE_TOPIC, SectionEvidence
 from focuscrawl.focus.judging.similarity import (
     ExampleSimilarity,
     FeedbackSimilarity,
@@ -22,13 +24,18 @@ from focuscrawl.focus.judging.similarity import (
     PageSpace,
     TermSpace,
 )
-from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.memory import TrainingPage, meanings
 from focuscrawl.focus.model import Model
+from focuscrawl.focus.text.word_vectors import LanguageVectors, WordVectors
 
 if TYPE_CHECKING:
     from focuscrawl.focus.semantic import Embedder
 
 ROUNDS = ("feedback", "verdict")
+FINAL = "final"
+_TEXT_LIMIT = 4.0  # Log-odds. Past this, the text could not be outweighed by the site's filing.
+_FILED_SUPPORT = 0.9
+_USUAL_CLOSENESS = 0.25
 
 _ENOUGH_PAGES = 8
 _MEANING_FLOOR, _MEANING_SPAN = 0.3, 0.5
@@ -64,15 +71,24 @@ class _Fit:
 
 
 class Judge:
-    def __init__(self, weights: Calibration, model: Model | None = None, embedder: "Embedder | None" = None) -> None:
+    def __init__(
+        self,
+        weights: Calibration,
+        sections: SectionEvidence,
+        word_vectors: WordVectors,
+        model: Model | None = None,
+        embedder: "Embedder | None" = None,
+    ) -> None:
         self.weights, self.model, self.embedder = weights, model, embedder
+        self._sections, self._word_vectors = sections, word_vectors
         # From 0 to 1: how far the topic's words go together in this crawl, as "file system" does.
         self._set_phrase = 0.0
         self._main_language: str | None = None  # None until there are enough pages to compare.
         self._fit: _Fit | None = None
-        self.features: dict[str, Features] = {}  # Of the last fit, by round.
+        self._example_meanings: dict[LanguageVectors, tuple[Floats, float]] = {}
+        self.features: Features = {}  # Those of the last fit's final verdicts.
 
-    def fit(self, pages: Sequence[TrainingPage]) -> Iterator[None]:
+    def fit(self, pages: Sequence[TrainingPage], listings: Sequence[TrainingPage] = ()) -> Iterator[None]:
         """Judge the remembered pages afresh, pausing between steps."""
         if not pages:
             return
@@ -90,6 +106,7 @@ class Judge:
         self._main_language = language if count >= _ENOUGH_PAGES else None
         together, apart = np.array([page.vector.mentions[:2] for page in pages]).sum(axis=0)
         self._set_phrase = float(np.clip(4 * (together + 0.3) / (apart + 3) - 0.3, 0, 1))
+        self._note_example_meanings(pages)
         own = self._own(pages, examples.held_out, counter_examples.held_out)
         support = np.where(labelled, labels, own.support)
         peak = np.sort(support)[-max(3, len(pages) // 12) :].mean()
@@ -97,14 +114,17 @@ class Judge:
         for name in ROUNDS:
             likenesses = [FeedbackSimilarity(space, np.where(labelled, labels, beliefs), trust) for space in spaces]
             alike = {key: values for likeness in likenesses for key, values in likeness.held_out.items()}
-            self.features[name] = own.features | alike
-            scores = weigh(self.features[name], self.weights[name]) + own.model + own.veto
+            scores = weigh(own.features | alike, self.weights[name]) + own.model + own.veto
             beliefs = probability(1.6 * OtsuSplit.of(scores).log_odds(scores))
             yield
         resemblance = weigh(alike, self.weights[ROUNDS[-1]])
         scale = VerdictScale(scores, resemblance, support, 1.0 * ~given)
         scaled = scale.log_odds(scores, resemblance, own.support, alike["terms_near"], remembered=True)
-        log_odds = _verdicts(scaled, own, terms.familiarity)
+        by_text = _verdicts(scaled, own, terms.familiarity)
+        beliefs = np.where(labelled, labels, probability(by_text))
+        self._sections.fit(pages, beliefs, listings)
+        self.features = self._final_features(pages, by_text, own, beliefs)
+        log_odds = weigh(self.features, self.weights[FINAL]) + own.veto
         shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
         verdicts = np.where(labelled, labels, probability(log_odds + shift))
         for page, verdict, backing in zip(pages, verdicts.tolist(), support.tolist(), strict=True):
@@ -122,7 +142,7 @@ class Judge:
         for page, support in zip(pages, own.support.tolist(), strict=True):
             page.support = support
         if fit is None:
-            return probability(own.plain_speech + own.model.clip(None, 0) + own.veto)
+            return self._with_listings(pages, probability(own.plain_speech + own.model.clip(None, 0) + own.veto))
         if fit.meaning and self.embedder:
             views.append(fit.meaning.project(self.embedder.pages(pages)))
         alike = {
@@ -131,7 +151,26 @@ class Judge:
         weights = self.weights[ROUNDS[-1]]
         scores = weigh(own.features | alike, weights) + own.model + own.veto
         log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, alike["terms_near"], remembered=False)
-        return probability(_verdicts(log_odds, own, fit.terms.familiarity_of(vectors)) + fit.shift)
+        by_text = _verdicts(log_odds, own, fit.terms.familiarity_of(vectors))
+        features = self._final_features(pages, by_text, own)
+        return self._with_listings(pages, probability(weigh(features, self.weights[FINAL]) + own.veto + fit.shift))
+
+    def _with_listings(self, pages: Sequence[TrainingPage], scores: Floats) -> Floats:
+        """A section's own page is as much on topic as its name."""
+        return np.maximum(scores, [page.listing * self._sections.match(page.sections) ** 2 * 0.99 for page in pages])
+
+    def _final_features(
+        self, pages: Sequence[TrainingPage], by_text: Floats, own: _Own, beliefs: Floats | None = None
+    ) -> Features:
+        sections = self._sections.describe(
+            [(page.host, () if page.listing else page.sections) for page in pages], beliefs
+        )
+        return {
+            "text": by_text.clip(-_TEXT_LIMIT, _TEXT_LIMIT),
+            "support": own.support,
+            **{name: own.features[name] for name in ("meaning", "meaning_examples")},
+            **sections,
+        }
 
     def _own(self, pages: Sequence[TrainingPage], examples: Floats, counter_examples: Floats) -> _Own:
         body, apart, *coverage, avoided = np.array([page.vector.mentions for page in pages]).T
@@ -140,6 +179,13 @@ class Judge:
         features = {"words_body": body.clip(0, 1), "words_opening": opening, "words_title": np.maximum(title, url)}
         support = 0.55 * (body / _FULL_MENTION).clip(0, 1) + 0.3 * opening + 0.15 * features["words_title"]
         support = np.maximum(support, ((examples - 0.03) / 0.1).clip(0, 0.8))
+        for page in pages:
+            self._sections.note_language(page.language)
+        named = np.array(
+            [not page.listing and self._sections.match(page.sections) >= NAMES_THE_TOPIC for page in pages]
+        )
+        support = np.maximum(support, _FILED_SUPPORT * named)
+        features |= self._meaning_features(pages)
         if self.embedder:
             features["meaning_words"] = self.embedder.topic_closeness(self.embedder.pages(pages))
             support = 1 - (1 - support) * (
@@ -155,6 +201,25 @@ class Judge:
         stranger = np.array([page.language != self._main_language for page in pages])
         plain_speech = np.where(stranger, np.maximum(plain_speech, 8 * (support - 0.7)), plain_speech)
         return _Own(features, support * np.exp(veto / 2), plain_speech, _MODEL_WEIGHT * model.clip(-3, 4), veto)
+
+    def _meaning_features(self, pages: Sequence[TrainingPage]) -> Features:
+        """How near each page's words are to the topic's, and to those of pages labelled on topic. 0 is no opinion."""
+        to_words, to_examples = np.zeros((2, len(pages)))
+        for vectors, positions, rows in meanings(pages, self._word_vectors):
+            to_words[positions] = (rows @ vectors.topic - _USUAL_CLOSENESS) * vectors.knows_topic
+            if vectors in self._example_meanings:
+                direction, level = self._example_meanings[vectors]
+                to_examples[positions] = rows @ direction - level
+        return {"meaning": to_words, "meaning_examples": to_examples}
+
+    def _note_example_meanings(self, pages: Sequence[TrainingPage]) -> None:
+        self._example_meanings = {}
+        for vectors, positions, rows in meanings(pages, self._word_vectors):
+            wanted = np.array([pages[number].label is True for number in positions])
+            if wanted.any():
+                crowd = rows[~wanted].sum(axis=0) / ((~wanted).sum() + 1)
+                direction = rows[wanted].mean(axis=0) - crowd
+                self._example_meanings[vectors] = direction, float(crowd @ direction)
 
 
 def _verdicts(scaled: Floats, own: _Own, familiarity: Floats) -> Floats:

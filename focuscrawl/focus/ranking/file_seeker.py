@@ -47,6 +47,9 @@ class FileSeeker(Ranker):
     def observe(self, pages: Sequence[TrainingPage]) -> None:
         self.topical.observe(pages)
 
+    def observe_uncovered(self, page: TrainingPage) -> None:
+        self.topical.observe_uncovered(page)
+
     def observe_failure(self, record: UrlRecord) -> None:
         self.topical.observe_failure(record)
 

@@ -1,62 +1,34 @@
 """Describe links by numbers that mean the same for every topic and site."""
 
 import re
-from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from focuscrawl.core.records import Floats, Ints, UrlRecord
+from focuscrawl.core.records import Floats, Ints, Relation, UrlRecord
 from focuscrawl.focus.calibration import Features
 from focuscrawl.focus.memory import MAX_OUTLINKS, LinkGraph, TrainingPage
 from focuscrawl.focus.ranking.evidence import SOURCE
+from focuscrawl.focus.ranking.link_meaning import LinkMeaning
 from focuscrawl.focus.ranking.profile import contrast_of, lift, profile_of
+from focuscrawl.focus.ranking.ragged import RaggedGroups, pack_terms, term_groups, unpack
 from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.text.language import TERM_SPACE, term_id
 
 _NEARBY_LINKS = 3
-_EXPLORING = ("inlinks", "depth", "anchor_words", "context_words", "sources_support", "anchor_lift", "anchor_profile")
+_EXPLORING = (
+    "inlinks",
+    "depth",
+    "anchor_words",
+    "context_words",
+    "sources_support",
+    "anchor_lift",
+    "anchor_profile",
+    "anchor_meaning",
+    "context_meaning",
+)
 _DIGITS = re.compile(r"\d+")
-_TERM_IDS = lru_cache(30_000)(term_id)
-
-
-class RaggedGroups:
-    """Values that belong to URLs, several to each, laid end to end."""
-
-    def __init__(self, counts: Ints) -> None:
-        self.counts = counts
-        self._owner = np.repeat(np.arange(len(counts)), counts)
-
-    def total(self, values: Floats) -> Floats:
-        return np.bincount(self._owner, values, len(self.counts))
-
-    def mean(self, values: Floats, slack: float = 0.0) -> Floats:
-        return self.total(values) / np.maximum(self.counts + slack, 1)
-
-    def best(self, values: Floats) -> Floats:
-        best, filled = np.zeros(len(self.counts)), self.counts > 0
-        if len(values):
-            best[filled] = np.maximum.reduceat(values, (np.cumsum(self.counts) - self.counts)[filled])
-        return best
-
-
-def unpack(chunks: Iterable[bytes], dtype: np.dtype) -> tuple[np.ndarray, RaggedGroups]:
-    chunks = list(chunks)
-    counts = np.fromiter(map(len, chunks), np.int64, len(chunks)) // dtype.itemsize
-    return np.frombuffer(b"".join(chunks), dtype), RaggedGroups(counts)
-
-
-def _pack(terms: Iterable[str]) -> bytes:
-    return array("i", map(_TERM_IDS, terms)).tobytes()
-
-
-_PACKED_TERMS = lru_cache(20_000)(lambda text: _pack(text.split()))
-
-
-def term_groups(texts: Iterable[str]) -> tuple[Ints, RaggedGroups]:
-    """The term ids in each of these strings of terms."""
-    return unpack(map(_PACKED_TERMS, texts), np.dtype("i"))
 
 
 def url_tokens(url: str) -> list[str]:
@@ -78,7 +50,7 @@ def link_tokens(record: UrlRecord) -> list[str]:
 
 def _pack_tokens(key: tuple[str, str, str, str]) -> bytes:
     url, url_terms, anchor_terms, place = key
-    return _pack(link_tokens(UrlRecord(0, url, "", url_terms=url_terms, anchor_terms=anchor_terms, place=place)))
+    return pack_terms(link_tokens(UrlRecord(0, url, "", url_terms=url_terms, anchor_terms=anchor_terms, place=place)))
 
 
 _PACKED_TOKENS = lru_cache(10_000)(_pack_tokens)
@@ -117,38 +89,47 @@ class TokenYield:
 
 class LinkDescriber:
     def __init__(self, context: RankerContext) -> None:
-        self._knowledge = context
+        self._context = context
         self._languages: set[str] = set()
         self._words = np.zeros(TERM_SPACE, np.float32)
         self._avoided = np.zeros(TERM_SPACE, np.float32)
         self._profile = self._lifts = np.zeros(TERM_SPACE, np.float32)
         self._meaning: tuple[Floats, Floats] | None = None
         self._lost = 1.0
+        self._link_meaning = LinkMeaning(context.word_vectors)
         self.tokens = TokenYield()
         self.note_language("")
 
     def note_language(self, code: str) -> None:
         if code not in self._languages:
             self._languages.add(code)
-            query = self._knowledge.extractor.query(code)
+            self._context.sections.note_language(code)
+            query = self._context.extractor.query(code)
             for table, phrases in ((self._words, query.wanted), (self._avoided, query.avoided)):
                 for phrase in phrases:
                     for term, share in phrase.shares.items():
                         table[term_id(term)] = max(table[term_id(term)], share)
 
+    def note_page(self, page: TrainingPage) -> None:
+        self.note_language(page.language)
+        self._link_meaning.note_page(page)
+
     def fit(self, pages: Sequence[TrainingPage], failures: Sequence[UrlRecord]) -> None:
         """Learn which terms mark on-topic pages, and which tokens mark links to them."""
         self._profile, self._lifts = profile_of(pages)
+
+        self._link_meaning.fit(pages)
+        pages = [page for page in pages if page.teaches]
         fetched = [page for page in pages if page.record]
         self._lost = float(np.exp(-sum(page.score >= 0.5 for page in fetched[-60:]) / 1.5))
         self.tokens = TokenYield()
         records = [*(page.record for page in fetched if page.record), *failures]
         self.tokens.add(records, np.array([page.score for page in fetched] + [0.0] * len(failures)))
-        if model := self._knowledge.model:
+        if model := self._context.model:
             self._profile += 0.1 * model.term_table.clip(0, 3)
             counts = np.array(list(model.link_tokens.values()), float).reshape(-1, 2)
-            self.tokens.add_counts(np.frombuffer(_pack(model.link_tokens), "i"), *(0.5 * counts.T))
-        if (embedder := self._knowledge.embedder) and pages:
+            self.tokens.add_counts(np.frombuffer(pack_terms(model.link_tokens), "i"), *(0.5 * counts.T))
+        if (embedder := self._context.embedder) and pages:
             embeddings, scores = embedder.pages(pages), np.array([page.score for page in pages])
             self._meaning = scores**2 @ embeddings / (scores @ scores + 0.3), contrast_of(embeddings, scores)
 
@@ -160,21 +141,35 @@ class LinkDescriber:
         columns = dict(zip(UrlRecord._fields, zip(*records, strict=True), strict=True))
         inlinks = np.array(columns["inlinks"], float)
         features = _source_features(
-            self._knowledge.memory.graph, columns["sources"], inlinks, np.array(columns["relevance"])
+            self._context.memory.graph, columns["sources"], inlinks, np.array(columns["relevance"])
         )
+        # A link that every page of its site has says nothing about the pages that it was seen on.
+        targets = self._context.memory.template_targets
+        in_template = np.array([not r.relation and r.id in targets.get(r.host, ()) for r in records])
+        if in_template.any():
+            nobody = _source_features(self._context.memory.graph, [b""], np.ones(1), np.zeros(1))
+            features = {name: np.where(in_template, nobody[name], values) for name, values in features.items()}
+            inlinks = np.where(in_template, 1.0, inlinks)
+        features |= self._link_meaning.describe(records)
         for name in ("anchor", "url", "context"):
             ids, groups = term_groups(columns[f"{name}_terms"])
             profile = self._profile[ids]
             features[f"{name}_words"] = groups.total(self._words[ids]).clip(0, 1)
             features[f"{name}_profile"] = groups.mean(profile, 0.5)
             features[f"{name}_lift"] = groups.mean(self._lifts[ids], 0.5)
+
+        features["context_mentions"] = np.log1p(groups.total(self._words[ids]))
+
+        features |= self._context.sections.describe(
+            [(r.host, r.sections.split() if r.relation == Relation.ENTRY else ()) for r in records]
+        )
         ids, groups = token_groups(records)
         lifts = self.tokens.lifts(ids)
         features["tokens_mean"] = groups.mean(lifts)
         features["tokens_best"] = groups.best(lifts)
         features["tokens_worst"] = -groups.best(-lifts)
-        features["menu"] = np.array(columns["menu_links"]) / inlinks.clip(1)
-        if embedder := self._knowledge.embedder:
+        features["menu"] = np.maximum(np.array(columns["menu_links"]) / np.maximum(columns["inlinks"], 1), in_template)
+        if embedder := self._context.embedder:
             anchors = embedder.links(records)
             near, contrast = self._meaning or (np.zeros(anchors.shape[1]),) * 2
             features["meaning_words"] = embedder.topic_closeness(anchors)

@@ -18,7 +18,8 @@ class Profile(NamedTuple):
 
 def profile_of(pages: Sequence[TrainingPage]) -> Profile:
     rows, terms = term_matrix([page.vector for page in pages])
-    scores = np.array([page.score for page in pages])
+    # A listing shows what the site usually writes, which the fetched pages cannot, as they were chosen.
+    scores = np.array([page.score * page.teaches for page in pages])
     contrast = contrast_of(rows, scores)
     present = rows.sign()
     lifts = lift(scores @ present, present.sum(axis=0), (scores.sum() + 0.3) / (len(scores) + 3), 3.0)

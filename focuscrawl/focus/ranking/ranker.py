@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from focuscrawl.core.errors import Warn
 from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.calibration import Calibration
+from focuscrawl.focus.judging.sections import SectionEvidence
 from focuscrawl.focus.memory import PageMemory, TrainingPage
 from focuscrawl.focus.model import Model
 from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.focus.text.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from focuscrawl.focus.semantic import Embedder
@@ -26,6 +29,14 @@ class RankerContext:
     embedder: "Embedder | None" = None
     wordnet_folder: str = ""
     warn: Warn = print
+
+    @cached_property
+    def word_vectors(self) -> WordVectors:
+        return WordVectors(self.extractor)
+
+    @cached_property
+    def sections(self) -> SectionEvidence:
+        return SectionEvidence(self.extractor, self.word_vectors)
 
 
 class Ranker:
@@ -51,6 +62,9 @@ class Ranker:
 
     def observe(self, pages: Sequence[TrainingPage]) -> None:
         """Take note of pages just judged, before their links are scored."""
+
+    def observe_uncovered(self, page: TrainingPage) -> None:
+        """Take note of what a page just observed has uncovered, before its links are scored."""
 
     def observe_failure(self, record: UrlRecord) -> None:
         """Take note of a link that gave no page."""

@@ -9,7 +9,7 @@ from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.calibration import probability
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.memory import TrainingPage, by_term_id
-from focuscrawl.focus.ranking.link_features import term_groups
+from focuscrawl.focus.ranking.ragged import term_groups
 from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
 from focuscrawl.focus.strategies.best_first import BestFirst
 from focuscrawl.focus.strategies.context_graph import ContextGraph

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from focuscrawl.core.records import Floats, Ints, UrlRecord
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.link_features import RaggedGroups, term_groups
+from focuscrawl.focus.ranking.ragged import RaggedGroups, term_groups
 from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.strategies.support.lattice import concept_lattice
 from focuscrawl.focus.strategies.support.page_rater import PageRater, ties_by_discovery

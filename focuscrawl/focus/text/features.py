@@ -2,18 +2,31 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
-from focuscrawl.core.records import AnalysedLink, AnalysedPage, Document, Link, TermVector, TopicMentions, UrlRecord
+from focuscrawl.core.records import (
+    AnalysedLink,
+    AnalysedPage,
+    Document,
+    Link,
+    Relation,
+    SiteTemplate,
+    TermVector,
+    TopicMentions,
+    UrlRecord,
+)
 from focuscrawl.focus.text.language import Language
 from focuscrawl.topics.topic import Topic
 from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import fingerprint_of
+from focuscrawl.web.template import for_judging, link_key, sample_of
 from focuscrawl.web.urls import host_of, path_of, url_id
 
 JUDGED_CHARS = 10_000
@@ -21,6 +34,10 @@ JUDGED_CHARS = 10_000
 _VECTOR_TERMS = 300
 _TITLE_WEIGHT = 3
 _OPENING_TERMS = 40
+_TEASER_TERMS, _TOPIC_REPEATS = 48, 3
+_MAX_SECTIONS = 24
+_NO_TEMPLATE = SiteTemplate()
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _URL_SEAMS = re.compile(r"(?<=[a-z])(?=[A-Z]|\d)|(?<=\d)(?=[A-Za-z])")
 _URL_NOISE = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b")
 
@@ -36,6 +53,7 @@ class Query(NamedTuple):
     language: Language
     wanted: list[Phrase]
     avoided: list[Phrase]
+    terms: frozenset[str]  # Of the wanted phrases.
 
 
 class FeatureExtractor:
@@ -43,6 +61,8 @@ class FeatureExtractor:
         self.topic = topic
         self.fallback_language = next(filter(None, (*topic.languages, *topic.words)), "en")
         self._queries = lru_cache(12)(self._build_query)
+        self._teasers = lru_cache(1000)(self._teaser_terms)  # A post is shown on several listings.
+        self._section_key = lru_cache(10_000)(self._make_section_key)
         self._targets = lru_cache(10_000)(self._describe_target)
 
     def query(self, language: str = "") -> Query:
@@ -52,23 +72,58 @@ class FeatureExtractor:
     def terms(self, text: str, language: str = "") -> list[str]:
         return self.query(language).language.terms(text)
 
-    def page(self, document: Document) -> AnalysedPage:
-        links = tuple(self.analyse_link(link, document.language) for link in document.links if link.url != document.url)
-        return AnalysedPage(document._replace(links=()), self.vector(document), links, fingerprint_of(document.text))
+    def page(
+        self, document: Document, template: SiteTemplate = _NO_TEMPLATE, record: UrlRecord | None = None
+    ) -> AnalysedPage:
+        """The document stays whole, but nothing else that is returned owes anything to the site's template."""
+        own = for_judging(document, template)
+        links = tuple(
+            self.analyse_link(link, document.language)
+            for link in document.links
+            if link.url != document.url and (link.relation == Relation.ENTRY or link_key(link) not in template.links)
+        )
+        vector = self.vector(with_context(own, record) if record else own)
+        sample = sample_of(document)
+        return AnalysedPage(document._replace(links=()), vector, links, fingerprint_of(own.text), sample)
+
+    def section_keys(self, names: Iterable[str], language: str = "") -> list[str]:
+        """A section's key is the terms of its name, without accents, as its URL would spell them."""
+        return list(dict.fromkeys(filter(None, (self._section_key(name, language) for name in names))))[:_MAX_SECTIONS]
 
     def analyse_link(self, link: Link, language: str = "") -> AnalysedLink:
         identity, host, url_terms = self._targets(link.url, language)
         anchor = " ".join(self.terms(link.anchor, language)[:12])
-        context = " ".join(dict.fromkeys(self.terms(link.context, language))) if link.context else ""
+        if link.relation == Relation.ENTRY:
+            context = self._teasers(link.context, language)
+        else:
+            context = " ".join(dict.fromkeys(self.terms(link.context, language))) if link.context else ""
         printable = link.anchor if link.anchor.isprintable() else "".join(filter(str.isprintable, link.anchor))
-        return AnalysedLink(identity, host, Link(link.url, printable, "", *link[3:]), anchor, context, url_terms)
+        sections = " ".join(self.section_keys(link.sections, language)) if link.sections else ""
+        return AnalysedLink(
+            identity, host, Link(link.url, printable, "", *link[3:-1]), anchor, context, url_terms, sections
+        )
+
+    def _teaser_terms(self, teaser: str, language: str) -> str:
+        """Its most telling terms. Those of the topic always stay, and repeat as they do in the teaser."""
+        query = self.query(language)
+        counts = Counter(query.language.terms(teaser))
+        own = [term for term in query.terms.intersection(counts) for _ in range(min(counts[term], _TOPIC_REPEATS))]
+        idf = query.language.cached_idf
+        others = sorted((t for t in counts if t not in query.terms), key=lambda t: -idf(t) * counts[t] ** 0.5)
+        return " ".join([*sorted(own), *others][:_TEASER_TERMS])
+
+    def _make_section_key(self, name: str, language: str) -> str:
+        plain = _ACCENTS.sub("", unicodedata.normalize("NFD", name.replace("\u0131", "i")))
+        terms = self.query(language).language.phrase_terms(plain)
+        return "_".join(terms[:6]) if not all(map(str.isdecimal, terms)) else ""
 
     def vector(self, document: Document) -> TermVector:
         query = self.query(document.language)
         body = query.language.terms(document.text[:JUDGED_CHARS])
         title = query.language.terms(document.title)
         counts = Counter(body)
-        url = self._targets(document.url, document.language)[2].split() if document.url else []
+        # The host's name is the same for all its pages, so it says nothing about this one.
+        url = query.language.terms(_words_in_path(document.url)) if document.url else []
         mentions = self._mentions(query, body, counts, title, url)
         counts.update(title * _TITLE_WEIGHT)
         table = np.frombuffer(b"".join(map(query.language.id_and_idf, counts)), np.float32).reshape(-1, 2)
@@ -122,13 +177,14 @@ class FeatureExtractor:
             spelt = dict.fromkeys(tuple(language.phrase_terms(text)) for text in texts)
             return [_phrase(terms, language) for terms in spelt if terms]
 
-        return Query(language, phrases(self.topic.phrases), phrases(avoid))
+        wanted = phrases(self.topic.phrases)
+        return Query(language, wanted, phrases(avoid), frozenset(term for phrase in wanted for term in phrase.shares))
 
     def _describe_target(self, url: str, language: str) -> tuple[int, str, str]:
         host = host_of(url)
         site = "" if literal_address(host) else host.removeprefix("www.").rpartition(".")[0]
-        words = _URL_SEAMS.sub(" ", _URL_NOISE.sub("", unquote(path_of(url))))
-        return url_id(url), host, " ".join(self.terms(f"{site} {words}", language)[-16:])
+
+        return url_id(url), host, " ".join(self.terms(f"{site} {_words_in_path(url)}", language)[-16:])
 
 
 def _phrase(terms: tuple[str, ...], language: Language) -> Phrase:
@@ -143,3 +199,7 @@ def with_context(document: Document, record: UrlRecord) -> Document:
         return document
     described = f"{document.text} {record.anchor_terms} {record.context_terms} {record.url_terms}"
     return document._replace(title=f"{document.title} {record.anchor}", text=described)
+
+
+def _words_in_path(url: str) -> str:
+    return _URL_SEAMS.sub(" ", _URL_NOISE.sub("", unquote(path_of(url))))

@@ -59,6 +59,7 @@ class Language:
         self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
         self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
         self._terms_of_chunk = lru_cache(100_000)(self._analyse_chunk)
+        self.cached_idf = lru_cache(50_000)(self.idf)
         self.id_and_idf = lru_cache(100_000)(lambda term: _PAIR.pack(term_id(term), self.idf(term)))
 
     def terms(self, text: str) -> list[str]:

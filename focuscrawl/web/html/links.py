@@ -1,11 +1,12 @@
 """Find the links of a parsed page, with the words and markup around each."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from focuscrawl.core.records import Link
+from focuscrawl.core.records import Link, Relation
 from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
@@ -25,14 +26,29 @@ _CONTEXT_CHARS = 90
 _ANCHOR_CHARS = 200
 
 _cached = lru_cache(maxsize=10_000)(normalise)
+LinkResolver = Callable[[str], str | None]
 
 
-def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool = False) -> tuple[Link, ...]:
+def link_resolver(base: str, encoding: str) -> LinkResolver:
+    root = origin_of(base) + "/"
+
+    def target_of(href: str) -> str | None:
+        if href[:1] in ("", "#"):
+            return None
+        # Most links of a site recur, and those that do not depend on the page mean the same on every page.
+        if len(href) < 200 and (href[0] == "/" or href.startswith(("http://", "https://"))):
+            return _cached(href, root, encoding)
+        return normalise(href, base, encoding)
+
+    return target_of
+
+
+def find_links(tree: LexborHTMLParser, target_of: LinkResolver, *, images: bool = False) -> tuple[Link, ...]:
     """Links in page order, one for each URL."""
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
-    heading, root = "", origin_of(base) + "/"
+    heading = ""
     for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
         tag = node.tag or ""
         if tag in _HEADINGS:
@@ -42,7 +58,7 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
         href = attributes.get(_ATTRIBUTE_OF.get(tag, "src")) or ""
         if tag in ("img", "source"):
             href = _image_address(href, attributes)
-        url = _target(href, base, root, encoding)
+        url = target_of(href)
         if url is None:
             continue
         menu, earlier = node.mem_id in in_menu, links.get(url)
@@ -50,6 +66,7 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
             continue
         if len(links) == MAX_LINKS:
             break
+        rel = (attributes.get("rel") or "").lower().split()
         place = f"{tag} {_ancestry(node, places)}"
         anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
         if around.isspace() and anchor.count(" ") < 2 and kind_of_extension(extension_of(url)) not in ("", "html"):
@@ -61,7 +78,8 @@ def find_links(tree: LexborHTMLParser, base: str, encoding: str, *, images: bool
             place,
             _promised_kind(place, attributes),
             menu,
-            "nofollow" in (attributes.get("rel") or "").lower(),
+            "nofollow" in rel,
+            Relation.SECTION.value if "tag" in rel else Relation.NONE.value,
         )
     return tuple(links.values())
 
@@ -70,13 +88,6 @@ def _image_address(src: str, attributes: dict[str, str | None]) -> str:
     """Where images load lazily, `src` is missing or a placeholder."""
     in_set = (attributes.get("srcset") or "").split(", ")[-1].split()
     return attributes.get("data-src") or (in_set[0] if in_set and (not src or src.startswith("data:")) else src)
-
-
-def _target(href: str, base: str, root: str, encoding: str) -> str | None:
-    if href[:1] in ("", "#"):
-        return None
-    # Most links of a site recur, and those that start at its root mean the same on every page.
-    return _cached(href, root, encoding) if href[0] == "/" and len(href) < 200 else normalise(href, base, encoding)
 
 
 def squeeze(text: str) -> str:

@@ -6,10 +6,13 @@ from collections.abc import Iterable
 from resiliparse.extract.html2text import extract_plain_text
 from selectolax.lexbor import LexborHTMLParser
 
-from focuscrawl.core.records import Document, Link
+from focuscrawl.core.records import Document, Link, Role
 from focuscrawl.web.encoding import decode
-from focuscrawl.web.html.links import MENUS, find_links, squeeze
+from focuscrawl.web.html.links import MENUS, find_links, link_resolver, squeeze
+from focuscrawl.web.html.listings import find_filing
+from focuscrawl.web.html.roles import related_links, role_of
 from focuscrawl.web.language import detect_language
+from focuscrawl.web.listing_urls import Shape, listing_url
 from focuscrawl.web.urls import normalise, resolve
 
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -44,7 +47,12 @@ def read_html(
         ):
             refresh = refresh or _REFRESH.match(content)
     text = main_text(markup)
-    links = find_links(tree, base, encoding, images=images)
+    target_of = link_resolver(base, encoding)
+    links = find_links(tree, target_of, images=images)
+    tagged = any(link.relation or listing_url(link.url).shape == Shape.SECTION for link in links)
+    filing = find_filing(tree, url, target_of, tagged or "hentry" in markup)
+    role = role_of(tree, url, text, links, filing)
+    links = related_links(url, role, links, filing)
     forward = (refresh and normalise(refresh[2], base, encoding)) or ""
     if forward == url:
         forward = ""
@@ -61,6 +69,8 @@ def read_html(
         forward=forward,
         noindex="noindex" in rules,
         script_shell=len(text) < _SHELL_CHARS and _runs_scripts(tree, text),
+        role=role.value,
+        sections=listing_url(url).slugs if role == Role.LISTING else filing.sections,
     )
 
 

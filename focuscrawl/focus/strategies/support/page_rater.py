@@ -7,7 +7,7 @@ import numpy as np
 from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.memory import TrainingPage
 from focuscrawl.focus.ranking.evidence import SOURCE
-from focuscrawl.focus.ranking.link_features import unpack
+from focuscrawl.focus.ranking.ragged import unpack
 from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
 
 

@@ -7,14 +7,16 @@ import numpy as np
 from focuscrawl.core.records import Floats, Ints, TermVector
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.link_features import RaggedGroups
+from focuscrawl.focus.ranking.ragged import RaggedGroups
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.focus.text.language import TERM_SPACE, term_id
 
 
 def on_topic(pages: Sequence[TrainingPage]) -> list[TrainingPage]:
     """The surest first: the user's examples and labels, then the judge's verdicts."""
-    return sorted((v for v in pages if v.score >= ON_TOPIC), key=lambda page: (not page.label, -page.score))
+    return sorted(
+        (v for v in pages if v.score >= ON_TOPIC and v.teaches), key=lambda page: (not page.label, -page.score)
+    )
 
 
 def unit(vector: Floats) -> Floats:

@@ -1,0 +1,72 @@
+"""Knowledge of words: a vector for each common stem, so that "python" is near "django" before any page is read.
+
+benchmarks/word_vectors.py builds the tables. A language that has none gets no opinion from here.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib.resources import files
+
+import numpy as np
+
+from focuscrawl.core.records import Floats, Ints, TermVector
+from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.focus.text.language import TERM_SPACE, term_id
+
+
+def unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
+
+
+@lru_cache(maxsize=8)
+def _table(language: str) -> tuple[Ints, Floats, Floats] | None:
+    """The row of each term id, the rows as small integers, and what scales each to unit length. Row 0 is all zeros."""
+    path = files("focuscrawl.focus.text") / "vectors" / f"{language}.npz"
+    if not path.is_file():
+        return None
+    with path.open("rb") as file, np.load(file) as stored:
+        ids, rows = stored["ids"], np.pad(stored["rows"], ((1, 0), (0, 0)))
+    row_of = np.zeros(TERM_SPACE, np.uint16)
+    row_of[ids] = np.arange(1, len(ids) + 1)
+    return row_of, rows, (np.einsum("ij,ij->i", rows, rows, dtype=np.float32) + 1e-9) ** -0.5
+
+
+class LanguageVectors:
+    """One language's words, and how near each is to the topic's."""
+
+    def __init__(self, table: tuple[Ints, Floats, Floats], phrases: Iterable[dict[str, float]]) -> None:
+        self._row_of, self._rows, self._scales = table
+        vectors = [self._of_terms(shares) for shares in phrases]
+        self.topic = unit_rows(np.sum([self._rows[0], *vectors], axis=0))
+        self.knows_topic = bool(self.topic.any())
+        self.near_topic = self.along(self.topic)
+
+    def of_vector(self, vector: TermVector) -> Floats:
+        return self._of_ids(vector.ids, vector.weights)
+
+    def closeness_of_terms(self, terms: Iterable[str]) -> float:
+        return float(self._of_terms(dict.fromkeys(terms, 1.0)) @ self.topic)
+
+    def along(self, direction: Floats) -> Floats:
+        """Each word's product with a direction, as a table for `look_up`."""
+        return np.asarray(np.einsum("ij,j->i", self._rows, direction.astype(np.float32)) * self._scales)
+
+    def look_up(self, table: Floats, ids: Ints) -> Floats:
+        return np.asarray(table[self._row_of[ids]])
+
+    def _of_terms(self, weights: dict[str, float]) -> Floats:
+        return self._of_ids(np.array([term_id(term) for term in weights], np.int64), np.array(list(weights.values())))
+
+    def _of_ids(self, ids: Ints, weights: Floats) -> Floats:
+        rows = self._row_of[ids]
+        return unit_rows((weights * self._scales[rows]).astype(np.float32) @ self._rows[rows])
+
+
+class WordVectors:
+    def __init__(self, extractor: FeatureExtractor) -> None:
+        self._extractor = extractor
+        self.of = lru_cache(maxsize=None)(self._load)
+
+    def _load(self, language: str) -> LanguageVectors | None:
+        table = _table(language) if language else None
+        return table and LanguageVectors(table, (phrase.shares for phrase in self._extractor.query(language).wanted))

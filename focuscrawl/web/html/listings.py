@@ -1,0 +1,148 @@
+"""Find the posts that a page lists, and the tags and categories that it or each of them is filed under."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from focuscrawl.web.html.links import LinkResolver, squeeze
+from focuscrawl.web.listing_urls import Shape, listing_url
+from focuscrawl.web.urls import host_of, path_of
+
+_TITLE_LINKS = "h1 a[href], h2 a[href], h3 a[href], h4 a[href], a[rel~=bookmark][href], [class*=title] > a[href]"
+_WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"
+_SIDELINE = re.compile(r"sidebar|widget(?! blog)|related|comment|menu|\bnav|popular|recent|breadcrumb")
+_FILING = re.compile(r"tag|categ|label|meta|posted|topic|taxonom|catlinks|byline|info|post|entry|article")
+_CLOUD = re.compile(r"cloud|sidebar|menu|cat-item|\bnav")
+_BREADCRUMBS = "[class*=breadcrumb] a[href], [id*=breadcrumb] a[href], [aria-label=breadcrumb i] a[href]"
+_POST_CLASS = re.compile(r"(?:^| )(?:category|tag)-([^\s%]*[^\s\d%][^\s%]*)")  # WordPress puts these on each post.
+_MAX_ENTRIES = 500
+_MAX_FILED = 15  # More tags than this side by side are a tag cloud.
+_TEASER_CHARS = 2000
+_NAME_CHARS = 60
+
+
+class Entry(NamedTuple):
+    title: str
+    teaser: str
+    sections: tuple[str, ...]
+
+
+class Filing(NamedTuple):
+    entries: dict[str, Entry]  # By URL.
+    names_itself: bool  # A title on it links to the page itself, as a single post's does.
+    sections: tuple[str, ...]  # Those named outside the entries.
+
+
+def find_filing(tree: LexborHTMLParser, url: str, target_of: LinkResolver, may_have_sections: bool) -> Filing:
+    titles: dict[str, LexborNode] = {}
+    for node in _title_links(tree):
+        target = target_of(node.attributes.get("href") or "")
+        if target and target not in titles and _may_be_post(target, url) and not _is_sidelined(node):
+            titles[target] = node
+    names_itself = titles.pop(url, None) is not None
+    blocks = _blocks(list(titles.values()))
+    owner_of = {part.mem_id: target for target, parts in zip(titles, blocks, strict=True) for part in parts}
+    filed: defaultdict[str, list[str]] = defaultdict(list)
+    for node, names in _filing_marks(tree, target_of) if may_have_sections else ():
+        owners = (owner_of[up.mem_id] for up in (node, *_ancestors(node)) if up.mem_id in owner_of)
+        filed[next(owners, "") if len(titles) > 1 else ""] += names
+    entries = {
+        target: Entry(
+            squeeze(node.text(separator=" "))[:200],
+            " ".join(part.text(separator=" ")[:_TEASER_CHARS] for part in parts)[:_TEASER_CHARS],
+            tuple(dict.fromkeys(filed[target])),
+        )
+        for (target, node), parts in zip(titles.items(), blocks, strict=True)
+    }
+    return Filing(entries, names_itself, tuple(dict.fromkeys([*filed[""], *_declared_sections(tree, url, target_of)])))
+
+
+def _title_links(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    yield from tree.css(_TITLE_LINKS)[: 2 * _MAX_ENTRIES]
+    for heading in tree.css(_WRAPPED_TITLES)[:_MAX_ENTRIES]:
+        yield from islice((up for up in _ancestors(heading) if up.tag == "a"), 1)
+
+
+def _may_be_post(target: str, url: str) -> bool:
+    return host_of(target) == host_of(url) and path_of(target) != "/" and listing_url(target).shape == Shape.OTHER
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    for _ in range(40):
+        parent = node.parent
+        if parent is None or parent.tag in ("body", "html"):
+            return
+        yield (node := parent)
+
+
+def _marks(node: LexborNode) -> str:
+    attributes = node.attributes
+    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
+
+
+def _is_sidelined(node: LexborNode) -> bool:
+    # A wrapper of the whole page may be named for the sidebar that it holds, so only near ones and short names count.
+    near = enumerate(_ancestors(node))
+    return any(
+        up.tag in ("nav", "aside")
+        or (level < 5 and up.tag != "article" and len(marks := _marks(up)) < 60 and _SIDELINE.search(marks))
+        for level, up in near
+    )
+
+
+def _blocks(titles: list[LexborNode]) -> list[list[LexborNode]]:
+    """For each title, the largest element that holds no other. If that is only its heading, what follows it too."""
+    paths = [[node, *_ancestors(node)] for node in titles]
+    holding = Counter(node.mem_id for path in paths for node in path)
+    blocks = []
+    for path in paths:
+        own = [node for node in path if holding[node.mem_id] == 1] or path[:1]
+        parts = [own[-1] if len(titles) > 1 else own[min(3, len(own) - 1)]]
+        if parts[0].tag in ("a", "h1", "h2", "h3", "h4", "header", "dt"):
+            while len(parts) < 12 and (following := parts[-1].next) and following.mem_id not in holding:
+                parts.append(following)
+        blocks.append(parts)
+    return blocks
+
+
+def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[tuple[LexborNode, list[str]]]:
+    """Elements that file their post, each with the names that it gives."""
+    groups: defaultdict[int, list[tuple[LexborNode, list[str]]]] = defaultdict(list)
+    for node in tree.css("a[href]")[: 10 * _MAX_ENTRIES]:
+        attributes = node.attributes
+        declared = not {"tag", "category"}.isdisjoint((attributes.get("rel") or "").split())
+        target = target_of(attributes.get("href") or "")
+        if not target or not (declared or listing_url(target).shape == Shape.SECTION) or listing_url(target).number:
+            continue
+        near = list(islice(_ancestors(node), 4))
+        marks = " ".join(map(_marks, [node, *near[:3]]))
+        in_post = _FILING.search(marks) or any(up.tag == "article" for up in near)
+        if (
+            near
+            and (declared or in_post)
+            and not (_CLOUD.search(marks) or any(up.tag in ("nav", "aside") for up in near))
+        ):
+            holder = near[1] if near[0].tag in ("li", "span") and len(near) > 1 else near[0]
+            groups[holder.mem_id].append((node, section_names(target, node.text(separator=" "))))
+    for group in groups.values():
+        yield from group if len(group) <= _MAX_FILED else ()
+    for post in tree.css(".hentry, .type-post")[:_MAX_ENTRIES]:
+        yield post, _POST_CLASS.findall(post.attributes.get("class") or "")
+
+
+def _declared_sections(tree: LexborHTMLParser, url: str, target_of: LinkResolver) -> Iterator[str]:
+    for meta in tree.css("meta[property='article:section'], meta[property='article:tag']")[: 2 * _MAX_FILED]:
+        yield (meta.attributes.get("content") or "")[:_NAME_CHARS]
+    for crumb in tree.css(_BREADCRUMBS)[1:6]:  # The first is the site itself.
+        if target_of(crumb.attributes.get("href") or "") not in (None, url):
+            yield squeeze(crumb.text(separator=" "))[:_NAME_CHARS]
+
+
+def section_names(url: str, anchor: str) -> list[str]:
+    """A section goes by its link's text and by its URL, either of which may be just a number."""
+    name = re.sub(r"\s*\(?\b\d+\)?$", "", squeeze(anchor))
+    return [*listing_url(url).slugs, *([name] if len(name) <= _NAME_CHARS else [])]
