@@ -1,7 +1,10 @@
 """Make Scrapy's feeds safe to run twice, and safe to open in a spreadsheet."""
 
 import io
+import json
+import mmap
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -37,25 +40,37 @@ class CarefulFileStorage(FileFeedStorage):
 class _FeedFile(io.FileIO):
     def __init__(self, path: Path, mode: str, fail: Any) -> None:
         super().__init__(path, mode)
-        self._fail = fail
+        self._fail, self._failed = fail, False
 
     def write(self, data: Any) -> int:
         rest = memoryview(data)
         try:
-            while rest:
+            while rest and not self._failed:
                 rest = rest[super().write(rest) :]
         except OSError as error:
+            self._failed = True
+            with suppress(OSError):  # Half a record is worse than none.
+                self.truncate(os.fstat(self.fileno()).st_size - (len(data) - len(rest)))
             self._fail(_cannot_write(Path(str(self.name)), error))
         return len(data)
 
 
 def _end_last_line(path: Path) -> None:
-    """A crash can leave half a line, which must not swallow the next item."""
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb+") as file:
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":
-                file.write(b"\n")
+    """A crash can leave half an item, which will be written again. Any other last line only lacks its end."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with path.open("rb+") as file:
+        with mmap.mmap(file.fileno(), 0) as content:
+            start = content.rfind(b"\n") + 1
+            last = content[start:]
+        try:
+            if last.startswith(b"{"):
+                json.loads(last)
+        except ValueError:
+            file.truncate(start)
+        else:
+            file.seek(0, os.SEEK_END)
+            file.write(b"\n" if last else b"")
 
 
 def _cannot_write(path: Path, error: OSError) -> FocusError:

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.defer import deferred_from_coro
 
-from focuscrawl.core.records import Lease
+from focuscrawl.core.records import FetchPurpose, Lease
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.spiders.base import FocusSpider
 
@@ -48,7 +48,9 @@ class FrontierScheduler(BaseScheduler):
     def _dispatch(self, lease: Lease) -> RequestState:
         request = self._spider.request_for(lease)
         state: RequestState = request.meta[REQUEST_STATE]
-        if lease.ticket and not self._session.spider_requests.first(lease):  # Another fetch has answered it.
+        if lease.record.purpose == FetchPurpose.CALLBACK and not self._session.spider_requests.first(
+            lease
+        ):  # Another fetch has answered it.
             self._session.end_with_error(state, IgnoreRequest())
         else:
             self._crawler.engine.crawl(request)  # This wakes the engine, which would otherwise ask in five seconds.

@@ -16,6 +16,10 @@ FOCUS_SITEMAPS = True
 FOCUS_STOP_WHEN_DRY = 0
 FOCUS_MAX_FILE_SIZE = 50 * 2**20
 FOCUS_PARSE_TIMEOUT = 15.0
+FOCUS_CONNECT_TIMEOUT = 6.0
+FOCUS_OUTAGE_TIMEOUT = 120.0
+FOCUS_HEADERS: dict[str, dict[str, str]] = {}
+FOCUS_COOKIES = ""
 FOCUS_KEEP_VERSIONS = 3
 FOCUS_SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
 FOCUS_WORDNET = ""
@@ -29,7 +33,8 @@ ROBOTSTXT_OBEY = True
 ROBOTSTXT_USER_AGENT = "focuscrawl"
 DOWNLOAD_DELAY = 1.0
 DOWNLOAD_DELAY_JITTER = 0  # Scrapy's jitter would halve some gaps.
-CONCURRENT_REQUESTS = 16
+# CONCURRENT_REQUESTS is left unset, so that a crawl opens as many requests as it can use.
+
 CONCURRENT_REQUESTS_PER_DOMAIN = 1
 DOWNLOAD_TIMEOUT = 20
 DNS_TIMEOUT = 10
@@ -40,11 +45,12 @@ DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
     "Accept-Encoding": "gzip, deflate",  # A file's kind cannot be told from the first bytes of Brotli or Zstandard.
 }
-COOKIES_ENABLED = False
+COOKIES_ENABLED = True
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-REACTOR_THREADPOOL_MAXSIZE = 20
+REACTOR_THREADPOOL_MAXSIZE = 64  # For looking up names.
 
+ADDONS = {"focuscrawl.wiring.OfflineAddon": 0}
 # Yours go here. Our spiders add their own components to these, in wiring.py.
 DOWNLOAD_HANDLERS: dict[str, str | None] = {}
 DOWNLOADER_MIDDLEWARES: dict[str, int | None] = {}

@@ -12,7 +12,11 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "focuscrawl.middlewares.robots.PoliteRobotsMiddleware": 100,
         "focuscrawl.middlewares.sniffing.SniffingMiddleware": 595,
+        "focuscrawl.middlewares.cookies.SiteCookiesMiddleware": 700,
+        "focuscrawl.middlewares.proxies.ProxyMiddleware": 750,
         "focuscrawl.middlewares.addresses.AddressMiddleware": 760,
+        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
         # Redirects and retries go back through the frontier, where they are checked, spaced and counted.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
@@ -38,10 +42,20 @@ _BY_KEY: dict[str, dict[str, str | None]] = {
     "FEED_STORAGES": dict.fromkeys(("", "file"), "focuscrawl.feeds.CarefulFileStorage"),
 }
 # These say how a project is laid out or logs, which is not for an add-on to decide.
-_PROJECT_ONLY = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "LOG_LEVEL")
+_PROJECT_ONLY = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "LOG_LEVEL", "ADDONS")
 
 
-class CrawlAddon:
+class OfflineAddon:
+    """Scrapy's cookie middleware would download a suffix list. This has it use the bundled one."""
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        from scrapy.downloadermiddlewares import cookies
+        from tldextract import TLDExtract
+
+        cookies._split_domain = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+
+
+class CrawlAddon(OfflineAddon):
     """Each of our spiders switches this on for itself."""
 
     @staticmethod
@@ -52,6 +66,7 @@ class CrawlAddon:
                 settings.set(name, value, "addon")
 
     def update_settings(self, settings: BaseSettings) -> None:
+        super().update_settings(settings)
         settings.set("SCHEDULER", "focuscrawl.scheduler.FrontierScheduler", "spider")
         settings.set("ITEM_PROCESSOR", "focuscrawl.runtime.item_output.DrainingPipelineManager", "addon")
         for name, components in _COMPONENTS.items():
@@ -69,6 +84,8 @@ def add_components(settings: BaseSettings, name: str, components: dict[Any, Any]
 
     def is_given(path: Any) -> bool:
         ours = load_object(path)
+        if components[path] and ours.__base__ in classes and ours.__module__.endswith(("cookies", "proxies")):
+            return True  # It only stands in for one of Scrapy's, which the user has moved or switched off.
         return ours in classes or (bool(components[path]) and any(issubclass(theirs, ours) for theirs in classes))
 
     _replace(settings, name, {path: order for path, order in components.items() if not is_given(path)} | given)

@@ -6,7 +6,8 @@ import pytest
 
 from focuscrawl.core.records import FetchResult, Outcome, UrlRecord
 from focuscrawl.store import Store, frontier
-from focuscrawl.store.frontier import Frontier, Pace
+from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.pace import Pace
 from focuscrawl.store.urls import QueueEntry
 
 

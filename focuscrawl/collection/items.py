@@ -45,7 +45,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
     }
 
 
-def _save(store: Store, page: StoredPage) -> str:
+def _save(store: Store, page: StoredPage) -> str | None:
     """The store holds every body, so a file is written when its page is first wanted, whenever that is."""
     name = f"{page.checksum}.{saved_extension(page.document.media_type)}"
     location = store.files_location().removeprefix("file://")
@@ -53,6 +53,8 @@ def _save(store: Store, page: StoredPage) -> str:
         return f"{location.rstrip('/')}/{name}"
     path = Path(location, name).absolute()
     if not path.exists():
+        if store.db.read_only:
+            return None
         with replacing(path) as file:
             file.write(store.pages.responses(page.record.id)[0][1].body)
     return str(path)

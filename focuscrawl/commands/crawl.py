@@ -1,12 +1,15 @@
 import argparse
 import gc
 import logging
+import signal
 
 from scrapy.commands.crawl import Command as ScrapyCrawl
 from scrapy.exceptions import UsageError
 
 from focuscrawl.cli import report_failure
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
+
+_FORCED_STOP = 130
 
 
 class Command(ScrapyCrawl):
@@ -40,6 +43,17 @@ class Command(ScrapyCrawl):
             process.crawl(crawler, **opts.spargs)
             gc.freeze()  # The collector need not keep walking every imported module.
             gc.set_threshold(10_000)
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+                signal.signal(signal.SIGHUP, _stop_once)
             process.start()
-            failure = getattr(getattr(crawler.spider, "session", None), "failure", None)
-            self.exitcode = report_failure(failure) if failure else int(process.bootstrap_failed)
+            session = getattr(crawler.spider, "session", None)
+            if session and session.failure:
+                self.exitcode = report_failure(session.failure)
+            else:
+                self.exitcode = int(process.bootstrap_failed) or (_FORCED_STOP if session and not session.closed else 0)
+
+
+def _stop_once(*_: object) -> None:
+    """A closing terminal may send its signal twice, which must not count as a second Ctrl-C."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.raise_signal(signal.SIGINT)

@@ -16,6 +16,7 @@ RENDERERS = ("off", "splash", "browser")
 # Left out, these keep the value that the stored crawl has.
 STORED_DEFAULTS: dict[str, Any] = {
     "strategy": "learned", "scope": "web", "media": ["html"], "semantic": False, "render": "off", "listings": False,
+    "traps": True,
 }  # fmt: skip
 ACCEPTED = {
     "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", *STORED_DEFAULTS),
@@ -56,6 +57,7 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
         "media": lambda value: sorted({_one_of("media kind", k.strip(), KINDS) for k in value.strip(",").split(",")}),
         "semantic": lambda value: switch("semantic", value),
         "render": _renderer,
+        "traps": lambda value: switch("traps", value),
         "listings": lambda value: switch("listings", value),
     }
     return Arguments(

@@ -9,13 +9,15 @@ from typing import Any
 from focuscrawl.config.arguments import switch
 from focuscrawl.core.errors import FocusError
 
+MAX_OPEN_REQUESTS = 320
+
 
 @dataclass(frozen=True)
 class Options:
     """The settings that matter outside Scrapy; each field is its setting's name in lower case."""
 
     download_delay: float
-    concurrent_requests: int
+    concurrent_requests: int  # 0 unless the user has set it.
     concurrent_requests_per_domain: int
     retry_enabled: bool
     retry_times: int
@@ -32,6 +34,8 @@ class Options:
     focus_stop_when_dry: int
     focus_max_file_size: int
     focus_parse_timeout: float
+    focus_outage_timeout: float
+    focus_connect_timeout: float
     focus_keep_versions: int
     focus_semantic_model: str
     focus_wordnet: str
@@ -39,7 +43,7 @@ class Options:
     focus_search_url: str
 
 
-def read_options(settings: Mapping[Any, Any]) -> Options:
+def read_options(settings: Any) -> Options:
     values: dict[str, Any] = {}
     for field in fields(Options):
         name = field.name.upper()
@@ -53,6 +57,8 @@ def read_options(settings: Mapping[Any, Any]) -> Options:
     for name in ("focus_patience", "focus_learning_share"):
         if values[name] > 1:
             raise FocusError(f"{name.upper()} must be between 0 and 1")
+    if not settings.getpriority("CONCURRENT_REQUESTS"):
+        values["concurrent_requests"] = 0
     return Options(**values)
 
 

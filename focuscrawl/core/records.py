@@ -15,6 +15,9 @@ else:  # Commands that never compute should not pay for importing NumPy.
     Floats = Ints = Any
 
 
+REFUSING = (202, 401, 403)  # Statuses with which sites turn robots away. Firewalls send 202 with a browser check.
+
+
 class Zone(IntFlag):
     """Kinds of network address. Public addresses need no flag."""
 
@@ -45,6 +48,8 @@ class FetchPurpose(StrEnum):
     RENDER = "render"
     REVISIT = "revisit"
     CALLBACK = "callback"  # A spider's own request, whose reply is not read as a page.
+    CONTROL = "control"  # A stored page, asked for again to see whether its site still serves it.
+    PROBE = "probe"  # A known host's robots.txt, asked for to see whether the network is there.
 
 
 class PatternYield(StrEnum):
@@ -69,15 +74,17 @@ class Outcome(StrEnum):
     UNREADABLE = "unreadable"
     NOT_RENDERED = "not rendered"
     ANSWERED = "own request"
+    CONTROL = "check for a block"
     EXCEPTION = "exception"  # In a middleware.
     # The request was never sent, so these cost no budget.
     REFUSED = "refused"
     POSTPONED = "postponed"
     HOST_CLOSED = "host closed"
+    PROBED = "probe"
 
     @property
     def sent(self) -> bool:
-        return self not in (Outcome.REFUSED, Outcome.POSTPONED, Outcome.HOST_CLOSED)
+        return self not in (Outcome.REFUSED, Outcome.POSTPONED, Outcome.HOST_CLOSED, Outcome.PROBED)
 
 
 class Cause(StrEnum):
@@ -91,6 +98,7 @@ class Cause(StrEnum):
     BAD_CERTIFICATE = "bad certificate"
     TLS_FAILED = "TLS failed"
     PROXY_REFUSED = "proxy refused"
+    PROXY_DOWN = "the proxy does not answer"
     INVALID_REPLY = "no valid reply"
     RENDERER_DOWN = "renderer down"
 
@@ -240,6 +248,14 @@ class SiteTemplate(NamedTuple):
     targets: frozenset[int] = frozenset()  # The ids of those links' URLs.
 
 
+class RobotsFile(NamedTuple):
+    """One origin's robots.txt. A missing one is empty."""
+
+    url: str
+    body: bytes
+    age: float = 0.0  # Seconds.
+
+
 class Lease(NamedTuple):
     """Permission to fetch one URL now."""
 
@@ -251,6 +267,7 @@ class Lease(NamedTuple):
     modified: str = ""
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
     template: SiteTemplate = SiteTemplate()
+    robots: RobotsFile | None = None  # From the store, with the first lease of its origin.
 
     @property
     def key(self) -> int:
@@ -289,6 +306,15 @@ class FetchResult(NamedTuple):
     sitemaps: tuple[str, ...] = ()
     cause: Cause | None = None
     transient: bool = False  # The failure says more about the host than about the URL, so a retry may work.
+    answer: str = ""  # As web.answers sums it up.
+    address: str = ""  # The one that the host's name led to.
+    sets_cookie: bool = False
+    robots: RobotsFile | None = None  # If it was fetched for this lease.
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether this is a failure that a later run may not meet."""
+        return self.transient or self.outcome == Outcome.NETWORK_ERROR or self.reply.status in REFUSING
 
 
 class PageScores(NamedTuple):

@@ -17,10 +17,13 @@ class Discovering(Mode):
     def prepare_queue(self) -> None:
         if not self.store.db.shared:  # Elsewhere a refresh may be running beside us.
             self.store.db.transact(lambda: self.store.urls.end_refresh(keep_new_links=False))
+        self.store.urls.revive_deferred()
 
     def failure(self, tally: RunTally, ending: str) -> str:
-        if self.store.pages.any():
+        if not tally.problem or self.store.pages.any():
             return ""
+        if tally.bad_certificate:
+            return f"no seed could be reached ({tally.problem})"
         if not tally.answered:
             return f"no seed could be reached ({tally.problem}); if you are offline, try `make demo`"
-        return f"no seed gave a page ({tally.problem})" if ending == "exhausted" else ""
+        return f"no seed gave a page ({tally.problem})" if ending == "exhausted" or self.store.hosts.blocked() else ""

@@ -12,6 +12,7 @@ from focuscrawl.store.pages import StoredPage
 _SETTLED_AFTER = 200  # Pages that the judge must have seen before its verdicts are final.
 _HOLD_PAGES = 100
 _HOLD_SECONDS = 30.0
+_ALIVE = 30.0  # Seconds since a worker was last seen.
 _ALL = 2**62
 
 
@@ -25,6 +26,9 @@ class Feed(Protocol):
     def rest(self) -> list[Delivery]:
         """The next of all that is still held."""
 
+    def confirm(self) -> None:
+        """All that was given out so far has been written."""
+
     def delivered(self) -> Counter[str] | None:
         """Called once the feeds are closed. Returns the count of each kind of change, if changes are fed."""
 
@@ -37,6 +41,10 @@ class CollectionFeed:
         self._earlier: Iterator[list[StoredPage]] = iter(())
         if replay:
             self._earlier = store.pages.released_earlier(run, store.history.last_seq())
+        others = store.history.latest_runs(100) if store.db.shared else []
+        alive = [other.number for other in others if not other.ending and store.db.now() - other.seen_at < _ALIVE]
+        self._unconfirmed = store.pages.unconfirmed([run, *alive])
+        self._given_out: list[int] = []
 
     def settled(self, pages_seen: int) -> list[Delivery]:
         seq = self._store.history.last_seq() - _HOLD_PAGES if pages_seen >= _SETTLED_AFTER else -1
@@ -50,8 +58,17 @@ class CollectionFeed:
     def _next(self, settled_seq: int, sure_before: float) -> list[Delivery]:
         if pages := next(self._earlier, None):
             return [Delivery(item, replayed=True) for item in items_of(self._store, pages)]
-        pages = self._store.db.transact(lambda: self._store.pages.release(self._run, settled_seq, sure_before))
-        return _deliveries(self._store, pages)
+        unconfirmed = next(self._unconfirmed, [])
+        pages = unconfirmed or self._store.db.transact(
+            lambda: self._store.pages.release(self._run, settled_seq, sure_before)
+        )
+        self._given_out += [page.record.id for page in pages]
+        return [delivery._replace(maybe_written=bool(unconfirmed)) for delivery in _deliveries(self._store, pages)]
+
+    def confirm(self) -> None:
+        if self._given_out:
+            self._store.pages.confirm_release(self._given_out, self._run)
+            self._given_out = []
 
     def delivered(self) -> Counter[str] | None:
         return None
@@ -71,6 +88,9 @@ class ChangeFeed:
 
     def unsettled(self) -> list[Delivery]:
         return []
+
+    def confirm(self) -> None:
+        pass
 
     def rest(self) -> list[Delivery]:
         if self._pending is None:

@@ -35,6 +35,7 @@ class Delivery(NamedTuple):
     item: Item
     replayed: bool = False  # An earlier run's feed had it already.
     body: bytes = b""  # Of a file that only Scrapy's storage can save.
+    maybe_written: bool = False  # An earlier run died while it was writing this.
 
 
 class OwnRequest(NamedTuple):
@@ -56,6 +57,7 @@ class Exchange(NamedTuple):
     may_lease: bool = True
     with_link_scores: bool = False
     items_awaited: int = 0  # Scrapy is counting items, and would act on this many more.
+    backlog: int = 0  # Replies that wait for a parser.
 
 
 class ExchangeReply(NamedTuple):

@@ -6,7 +6,7 @@ from typing import ClassVar
 from focuscrawl.crawl.feeding import Feed
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
-from focuscrawl.store.frontier import Pace
+from focuscrawl.store.pace import Pace
 from focuscrawl.store.urls import QueueEntry
 
 
@@ -36,5 +36,5 @@ class Mode:
         """Called once no request is open any more."""
 
     def failure(self, tally: RunTally, ending: str) -> str:
-        """Why a run that met trouble achieved nothing, or ''."""
+        """Why a run achieved nothing, or ''."""
         raise NotImplementedError

@@ -45,7 +45,7 @@ class OwnRequestQueue:
 
     def retry(self, results: Sequence[FetchResult], scores: Sequence[PageScores]) -> None:
         for result, score in zip(results, scores, strict=True):
-            if result.lease.ticket and score.will_retry:
+            if result.lease.record.purpose == FetchPurpose.CALLBACK and score.will_retry:
                 self._push(result.lease._replace(attempts=result.lease.attempts + result.outcome.sent))
 
     def lease(self, count: int) -> list[Lease]:

@@ -15,7 +15,7 @@ from focuscrawl.focus.freshness import revisit
 from focuscrawl.focus.freshness.revisit import DAY, RevisitState
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.store import Store
-from focuscrawl.store.frontier import Pace
+from focuscrawl.store.pace import Pace
 from focuscrawl.store.urls import QueueEntry
 
 _PROMISING = 0.2  # A new link comes before the revisits only if it scores this much, or its page is on topic.
@@ -29,6 +29,7 @@ class Refreshing(Mode):
         super().__init__(crawl, replay)
         self.feed = ChangeFeed(crawl.store, crawl.run)
         self._put_first: set[int] = set()
+        self._began = crawl.store.db.now()
 
     def pace(self, usual: Pace) -> Pace:
         return replace(usual, max_per_host=0, floor=Tier.SPARE)
@@ -49,7 +50,11 @@ class Refreshing(Mode):
         self.store.db.transact(lambda: self.store.urls.end_refresh(keep_new_links=True))
 
     def failure(self, tally: RunTally, ending: str) -> str:
-        return "" if tally.answered else f"no site could be reached ({tally.problem})"
+        trouble = [f"{host}: {why}" for host, why in self.store.hosts.in_trouble(1).items()]
+        problem = tally.problem or next(iter(trouble), "no reply was the page that was asked for" if tally.sent else "")
+        if not problem or self.store.revisits.any_checked(self._began):
+            return ""
+        return f"{'no page could be checked' if tally.answered else 'no site could be reached'} ({problem})"
 
     def _place_new(self, entry: QueueEntry) -> QueueEntry:
         record, score = entry.record, entry.priority - entry.record.tier

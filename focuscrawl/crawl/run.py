@@ -8,6 +8,7 @@ from focuscrawl.core.notices import say, warn
 from focuscrawl.core.records import Lease
 from focuscrawl.crawl.discovering import Discovering
 from focuscrawl.crawl.intake.processor import ResultProcessor
+from focuscrawl.crawl.leasing import Leaser
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.own_requests import OwnRequestQueue
@@ -16,10 +17,13 @@ from focuscrawl.crawl.refreshing import Refreshing
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
+from focuscrawl.crawl.trouble.outage import OutageWatch
 from focuscrawl.crawl.upkeep import Upkeep
-from focuscrawl.store.frontier import Frontier, Pace
+from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.pace import Pace
 
 _MODES: dict[str, type[Mode]] = {"topic": Discovering, "refresh": Refreshing}
+_SHORT_WAIT = 0.05
 _BUSY_WAIT = 0.5  # While no request may be added, the next result wakes the run anyway.
 
 
@@ -36,10 +40,13 @@ class CrawlRun(RunInterface):
         frontier.reopen()
         self._refits.begin(whole_queue=crawl.new_strategy)
         self._mode.prepare_queue()
+        crawl.store.db.transact(self._processor.blocks.try_blocked_hosts)
         crawl.store.db.transact(frontier.resurvey)
         self._tally = RunTally(crawl)
         self._upkeep = Upkeep(crawl, frontier, self._tally)
         self._stop_rule = StopRule(crawl, frontier, self._tally, self._refits, mode.discovers)
+        self._leaser = Leaser(crawl, frontier, self._processor, self._own_requests, self._tally)
+        self._outage = OutageWatch(crawl, frontier, self._tally)
         self._feeding = False
         choices = crawl.choices
         return RunConfig(
@@ -47,28 +54,39 @@ class CrawlRun(RunInterface):
         )
 
     def exchange(self, given: Exchange) -> ExchangeReply:
+        self._mode.feed.confirm()
         scores = self._processor.process(given.results, given.with_link_scores) if given.results else []
         self._tally.note_results(given.results)
+        self._outage.note(given.results)
+        self._leaser.note(given.results)
         self._own_requests.retry(given.results, scores)
         self._own_requests.add(given.own_requests)
         deliveries = self._deliveries(given.items_awaited)
         # The items that were awaited may end the run, so they go out before any new request.
         pausing = not given.may_lease or 0 < given.items_awaited <= len(deliveries)
-        leases, wait, ending = ([], _BUSY_WAIT, "") if pausing else self._next_leases()
+        leases, wait, ending = ([], _BUSY_WAIT, "") if pausing else self._next_leases(given.backlog)
+        self._tally.note_leases(leases)
+        if ending and (revisits := self._processor.blocks.conclude()):
+            self._processor.believe(revisits)
+            wait, ending = 0.0, ""
         progress = self._tally.progress(self._mode.discovers)
         return ExchangeReply(scores, leases, deliveries, 0.0 if deliveries else wait, progress, ending)
 
     def flush(self) -> list[Delivery]:
+        self._mode.feed.confirm()
         self._refits.settle()
         return self._mode.feed.rest()
 
     def finish(self, ending: str) -> Summary:
         store, tally = self._crawl.store, self._tally
         self._refits.settle()
+        self._processor.blocks.conclude()
         self._frontier.reclaim_own()
         self._mode.finish()
         store.history.touch_run(self._crawl.run, ending)
-        in_vain = tally.problem and ending in ("waiting", "exhausted", "budget")
+        failure = self._mode.failure(tally, ending) if ending in ("waiting", "exhausted", "budget") else ""
+        if ending == "offline":
+            failure = f"the network is still away ({self._outage.cause}); nothing is lost, and the same command resumes"
         return Summary(
             ending,
             store.db.location,
@@ -80,7 +98,7 @@ class CrawlRun(RunInterface):
             tally.outcomes,
             store.urls.parked(),
             self._frontier.waiting_hosts(),
-            failure=self._mode.failure(tally, ending) if in_vain else "",
+            failure=failure,
             has_pages=store.pages.any(),
         )
 
@@ -88,7 +106,7 @@ class CrawlRun(RunInterface):
         return self._mode.feed.delivered()
 
     def close(self, discard: bool) -> None:
-        if discard and self._crawl.is_new:
+        if discard and self._crawl.is_new and not self._crawl.store.pages.any():
             self._crawl.store.db.discard()
         self._crawl.store.close()
 
@@ -103,22 +121,23 @@ class CrawlRun(RunInterface):
             return self._mode.feed.unsettled() if pages.count_held() >= awaited else []
         return deliveries
 
-    def _next_leases(self) -> tuple[list[Lease], float, str]:
+    def _next_leases(self, backlog: int) -> tuple[list[Lease], float, str]:
         """Also how long to wait before asking again, and why the run ends, if it does."""
-        crawl, tally = self._crawl, self._tally
+        tally, outage = self._tally, self._outage
+        if outage.has_lasted:
+            return [], _BUSY_WAIT, "" if tally.in_hand else "offline"
+        if outage.suspected and ((probes := outage.probe()) or outage.down):
+            return probes, _SHORT_WAIT, ""
         if limit := self._stop_rule.limit_reached():
             return [], _BUSY_WAIT, "" if tally.in_hand else limit
-        room = min(crawl.options.concurrent_requests or 16, crawl.arguments.budget - tally.sent) - len(tally.in_hand)
-        if room <= 0:
-            return [], _BUSY_WAIT, ""
+        if (room := self._leaser.room(backlog)) <= 0:
+            return [], _SHORT_WAIT, ""
         self._refits.advance(tally.sent, len(tally.in_hand))
-        own = self._own_requests.lease(room)
-        leases = own + crawl.store.db.transact(lambda: self._frontier.lease(room - len(own), self._processor.refusal))
-        templates = self._processor.pages.templates
-        leases = [lease._replace(template=templates.of(lease.record.host)) for lease in leases]
+        self._processor.traps.try_a_cut(tally.sent)
+        leases = self._leaser.lease(room)
         tally.note_leases(leases)
         if len(leases) == room:
-            return leases, _BUSY_WAIT, ""
+            return leases, _SHORT_WAIT, ""
         return leases, *self._stop_rule.outlook(bool(self._own_requests))
 
 

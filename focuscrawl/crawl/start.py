@@ -9,6 +9,7 @@ from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.core.records import Document, FetchPurpose, Link, Tier, Zone
 from focuscrawl.focus.gating import gate as gates
 from focuscrawl.focus.gating.gate import Gate
+from focuscrawl.focus.gating.traps import MALFORMED
 from focuscrawl.focus.learner import Learner
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.learning.modelfile import load_model
@@ -66,7 +67,9 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         store.put("choices", choices)
         if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.
             store.history.forget_patterns()
-            store.urls.revive([gates.STALE_PATTERN])
+            store.urls.revive([gates.STALE_PATTERN, gates.IDLE_PARAMETER])
+        if before["traps"] and not choices["traps"]:
+            store.urls.revive([gates.STALE_PATTERN, gates.IDLE_PARAMETER, *MALFORMED])
         if added := set(choices["media"]) - set(before["media"]):
             store.urls.send_again(FetchPurpose.VISIT, Tier.LINK, [(i, 0.5) for i in store.history.unwanted(added)])
         if store.get("wanted") != (wanted := [choices["media"], list(topic.languages)]):
@@ -93,7 +96,7 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
 
 def build_gate(store: Store, choices: dict[str, Any], options: Options) -> Gate:
     scope = choices["scope"]
-    hosts = None if scope == "web" else store.get("seed_hosts", []) if scope == "seeds" else scope
+    hosts = None if scope == "web" else store.hosts.seeds() if scope == "seeds" else scope
     return Gate(
         None if hosts is None else frozenset(host.removeprefix("www.") for host in hosts),
         subdomains=isinstance(scope, list),
@@ -101,13 +104,15 @@ def build_gate(store: Store, choices: dict[str, Any], options: Options) -> Gate:
         max_depth=options.depth_limit,
         obey_nofollow=options.focus_obey_nofollow,
         cut_patterns=set(store.history.cut_patterns()),
+        finds_traps=choices["traps"],
     )
 
 
 def _holds_anything(store: Store) -> bool:
-    """A damaged crawl can be set aside, but another topic's or a newer one is still refused."""
+    """A damaged or emptied crawl can be set aside, but another topic's or a newer one is still refused."""
     try:
-        store.db.has_tables()
+        if store.db.has_tables() and store.get("format") is None:
+            return True
     except FocusError:
         return True
     return store.exists()
@@ -132,18 +137,16 @@ def _queue_given_urls(store: Store, learner: Learner, inputs: Inputs, reach: Zon
         if record.id not in done:
             record = evidence.merged(known[record.id].record, record) if record.id in known else record
             entries.append(QueueEntry(record, learner.priorities([record])[0]))
-        elif (fetches := store.history.fetches_of(record.id)) and all(fetch.may_pass for fetch in fetches):
-            store.urls.send_again(FetchPurpose.VISIT, tier, [(record.id, 0.5)])
         elif tier == Tier.EXAMPLE and (stored := store.urls.final(record.id)):
             store.pages.label(stored.record.id, True, example=True)
     store.urls.raise_host_priority(store.urls.put(entries))
-    store.put("seed_hosts", list(dict.fromkeys([*store.get("seed_hosts", []), *map(host_of, tiers)])))
+    store.hosts.mark_seeds(set(map(host_of, tiers)))
 
 
 def _revive(store: Store, rules: list[Any]) -> None:
     """Give refused URLs another chance when the rules have changed, or robots.txt may have."""
     store.urls.revive([gates.UNREACHABLE])
-    rules = [*rules, len(store.get("seed_hosts", []))]
+    rules = [*rules, len(store.hosts.seeds())]
     if store.get("gate_rules") != rules:
         store.urls.revive(gates.CHANGEABLE)
         store.put("gate_rules", rules)

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from focuscrawl.core.records import FetchResult, Lease, Outcome
+from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome
 from focuscrawl.crawl.messages import Progress
 from focuscrawl.crawl.start import OpenedCrawl
 
@@ -20,7 +20,7 @@ class RunTally:
         self.in_hand: dict[int, Lease] = {}
         self.outcomes: Counter[str] = Counter()
         self.sent = 0
-        self.answered = False
+        self.answered = self.bad_certificate = False
         self.problem = ""  # The latest failure, with its URL.
         self.advanced_at, self.slowest_failure = time.monotonic(), 0.0
         self._hosts: set[str] = set()
@@ -36,14 +36,22 @@ class RunTally:
             failing = result.transient or result.outcome == Outcome.HOST_CLOSED
             if result.outcome.sent:
                 self.sent += 1
-                self.outcomes[result.outcome.value] += 1
+                control = result.lease.record.purpose == FetchPurpose.CONTROL
+                self.outcomes[(Outcome.CONTROL if control else result.outcome).value] += 1
                 self._hosts.add(result.lease.record.host)
             if failing or result.outcome == Outcome.HTTP_ERROR:
                 self.problem = f"{result.lease.record.url}: {result.detail}"
+                self.bad_certificate = result.cause == Cause.BAD_CERTIFICATE
             if failing:
                 self.slowest_failure = max(self.slowest_failure, result.seconds)
             else:
                 self.advanced_at, self.slowest_failure = time.monotonic(), 0.0
+
+    def refund(self, results: Sequence[FetchResult]) -> None:
+        """These never reached a server."""
+        spent = Counter(result.outcome.value for result in results if result.outcome.sent)
+        self.sent -= spent.total()
+        self.outcomes -= spent
 
     def finds(self) -> int:
         return self._history.finds(self._crawl.run, self.first_seq)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+from base64 import b64decode
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
 from focuscrawl.download.request_state import REQUEST_STATE, RendererDown, rendered
-from focuscrawl.download.resolving import resolved_zone
+from focuscrawl.download.resolving import Resolver, zone_of_address
 from focuscrawl.web.addresses import out_of_reach, zone_of
 from focuscrawl.web.urls import host_of, normalise
 
@@ -28,6 +29,7 @@ class BrowserRenderer:
         self._crawler = crawler
         self._handler: Any = None
         self._starting = asyncio.Lock()
+        self._resolver = Resolver(crawler.settings)
 
     async def render(self, request: Request) -> Response:
         async with self._starting:
@@ -37,7 +39,7 @@ class BrowserRenderer:
             "user_agent": settings["USER_AGENT"],
             "service_workers": "block",
             "ignore_https_errors": not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-            **({"proxy": {"server": proxy}} if proxy else {}),
+            **({"proxy": {"server": proxy, **_proxy_login(request)}} if proxy else {}),
         }
 
         async def guard(page: Any, _: Request) -> None:
@@ -85,9 +87,10 @@ class BrowserRenderer:
         allowed = url == normalise(page.url)
         if url and not allowed and asked.resource_type not in (*_NOT_NEEDED, "document"):
             with suppress(Exception):  # A name that does not resolve.
-                zone = (zone_of(host_of(url)) or 0) if page.meta.get("proxy") else await resolved_zone(host_of(url))
-                state = page.meta[REQUEST_STATE]
-                allowed = not out_of_reach(zone, state.zone) and not state.known_to_forbid(url)
+                host, state = host_of(url), page.meta[REQUEST_STATE]
+                addresses = [] if page.meta.get("proxy") else await self._resolver.addresses(host)
+                zones = [zone_of(host) or 0, *map(zone_of_address, addresses)]
+                allowed = not any(out_of_reach(zone, state.zone) for zone in zones) and not state.known_to_forbid(url)
         with suppress(Exception):  # The page may have closed meanwhile.
             await (route.fallback() if allowed else route.abort("aborted"))
 
@@ -95,3 +98,10 @@ class BrowserRenderer:
 async def _settle(page: Any) -> None:
     with suppress(Exception):  # A page that polls is never idle, and is taken as it stands.
         await page.wait_for_load_state("networkidle", timeout=_SETTLE_MILLISECONDS)
+
+
+def _proxy_login(request: Request) -> dict[str, str]:
+    """Scrapy has moved it from the proxy's URL to a header."""
+    token = (request.headers.get("Proxy-Authorization") or b"").removeprefix(b"Basic ")
+    username, _, password = b64decode(token).decode("latin-1").partition(":")
+    return {"username": username, "password": password} if token else {}

@@ -15,7 +15,7 @@ from scrapy.http import Headers, Response
 from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 
 from focuscrawl.core.packing import zstd
-from focuscrawl.core.records import Cause, FetchResult, Lease, Outcome, PageScores, Reply
+from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome, PageScores, Reply, RobotsFile
 from focuscrawl.download.failures import cause_of
 from focuscrawl.web.urls import normalise, origin_of
 
@@ -52,7 +52,16 @@ class RequestState:
     sitemaps: tuple[str, ...] = ()
     known_to_forbid: Callable[[str], bool] = lambda url: False  # By the robots.txt files that have been read.
     sent_at: float = field(default_factory=time.monotonic)
-    seconds: float | None = None  # Until the headers came.
+    headers_at: float | None = None
+    ended_at: float | None = None
+    addresses: list[str] = field(default_factory=list)  # Those that passed the check; none behind a proxy.
+    proxied: bool = False
+    complaint: str = ""  # About the server's certificate.
+    sets_cookie: bool = False
+    robots_file: RobotsFile | None = None
+    pause: Callable[[], Callable[[], None]] | None = None  # Of the open download; it returns what resumes that.
+    waited: bool = False  # It was paused, so its duration says nothing about the server.
+    on_end: Callable[[], None] | None = None
     headers: Headers | None = None
     expected: int = 0
     received: int = 0
@@ -63,16 +72,35 @@ class RequestState:
     scores: asyncio.Future[PageScores] | None = None  # Set once the lease has ended.
 
     def completed(self, result: FetchResult) -> FetchResult:
+        status = result.reply.status
+        if self.on_end:
+            self.on_end()
+        if self.lease.record.purpose == FetchPurpose.PROBE:
+            result = result._replace(outcome=Outcome.PROBED, transient=False)
         return result._replace(
+            lease=result.lease._replace(robots=None),
             zone=self.zone,
-            seconds=0.0 if self.render else time.monotonic() - self.sent_at if self.seconds is None else self.seconds,
+            seconds=self._seconds(result),
             crawl_delay=self.crawl_delay,
-            retry_after=retry_after(result.reply)
-            if result.reply.status in (403, 429) or result.reply.status >= 500
-            else 0,
+            retry_after=retry_after(result.reply) if status in (403, 429) or status >= 500 else 0,
             sitemaps=self.sitemaps,
             transient=result.transient and not self.render,
+            address=next(iter(self.addresses), ""),
+            sets_cookie=self.sets_cookie,
+            robots=self.robots_file,
         )
+
+    def explain(self, error: BaseException | None) -> tuple[Cause, str]:
+        cause = cause_of(error)
+        if self.proxied and cause in (Cause.CONNECTION_REFUSED, Cause.NAME_NOT_FOUND):
+            cause = Cause.PROXY_DOWN
+        return cause, f"{cause}: {self.complaint}" if cause == Cause.BAD_CERTIFICATE and self.complaint else cause.value
+
+    def _seconds(self, result: FetchResult) -> float:
+        """How slow the server is. A large file takes its time on any server."""
+        large = self.waited or (self.kind not in ("", "html") and result.cause != Cause.TIMED_OUT)
+        end = (self.headers_at if large else self.ended_at) or self.sent_at
+        return 0.0 if self.render else max(0.0, end - self.sent_at)
 
     def failed(self, error: BaseException | None) -> FetchResult:
         lease = self.lease
@@ -86,11 +114,11 @@ class RequestState:
         elif isinstance(error, IgnoreRequest):
             result = FetchResult(lease, Outcome.REFUSED, "a middleware")
         elif error is self.download_error:
-            cause = cause_of(error)
+            cause, detail = self.explain(error)
             # A body that breaks off or drips is this URL's fault. A large file may just need more time.
             slow_file = self.kind not in ("", "html") and cause == Cause.TIMED_OUT and not lease.attempts
             silent = self.headers is None and cause != Cause.INVALID_REPLY
-            result = FetchResult(lease, Outcome.NETWORK_ERROR, cause.value, cause=cause, transient=silent or slow_file)
+            result = FetchResult(lease, Outcome.NETWORK_ERROR, detail, cause=cause, transient=silent or slow_file)
         elif self.headers and "Content-Encoding" in self.headers and isinstance(error, _DECODING_ERRORS):
             result = FetchResult(lease, Outcome.UNREADABLE, "damaged compression")
         else:

@@ -1,37 +1,53 @@
 """Keep a public page from leading to a private address, whatever name it goes by."""
 
-import time
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from focuscrawl.core.records import Outcome
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped
-from focuscrawl.download.resolving import resolved_zone
+from focuscrawl.download.resolving import Resolver, zone_of_address
 from focuscrawl.web.addresses import out_of_reach, zone_of
 from focuscrawl.web.urls import host_of
 
 
 class AddressMiddleware:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(Resolver(crawler.settings))
+
     async def process_request(self, request: Request) -> None:
+        """The handler connects to the addresses that pass here, and to no other."""
         state: RequestState | None = request.meta.get(REQUEST_STATE)
         if state is None:
             return
         host = host_of(request.url)
-        # A proxy resolves names itself, often ones that this machine cannot.
-        try:
-            state.zone = int((zone_of(host) or 0) if request.meta.get("proxy") else await resolved_zone(host))
-        except Exception as error:
-            state.download_error = error
-            raise
+        if request.meta.get("proxy"):  # It resolves names itself, often ones that this machine cannot.
+            state.zone = int(zone_of(host) or 0)
+        else:
+            try:
+                found = await self._resolver.addresses(host)
+            except Exception as error:
+                state.download_error = error
+                raise
+            reach = state.lease.record.reach
+            state.addresses = [address for address in found if not out_of_reach(zone_of_address(address), reach)]
+            # A renderer resolves the name again, and may take any of them.
+            refused = [address for address in found if address not in state.addresses]
+            state.zone = int(zone_of_address((refused if state.render and refused else state.addresses or found)[0]))
         _refuse_if_out_of_reach(state.zone, state)
-        state.sent_at = time.monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:
-        """With the DNS cache off or full, the name may have been resolved again, to somewhere else."""
+        """A connection that is reused was checked for another URL."""
         state: RequestState | None = request.meta.get(REQUEST_STATE)
         if state and response.ip_address and not state.render and not request.meta.get("proxy"):
-            _refuse_if_out_of_reach(zone_of(str(response.ip_address)) or 0, state)
+            state.zone = int(zone_of_address(str(response.ip_address)))
+            _refuse_if_out_of_reach(state.zone, state)
         return response
 
 

@@ -11,10 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.http.request import NO_CALLBACK
 
-from focuscrawl.core.records import Outcome, Reply
-from focuscrawl.download.failures import cause_of
+from focuscrawl.core.records import Outcome, Reply, RobotsFile
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped, reply_of
-from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL, RobotsRules
+from focuscrawl.web.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, ROBOTS_REFUSAL, RobotsRules
 from focuscrawl.web.urls import host_of, normalise, origin_of
 
 _MAX_HOPS = 5
@@ -42,18 +41,19 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             return None
         record, state.known_to_forbid = state.lease.record, self.known_to_forbid
         origins, origin = self._origins_of(record.host), origin_of(record.url)
+        if (stored := state.lease.robots) and not _current(origins.get(origin)):
+            origins[origin] = self._entry_of(stored, state)
         just_fetched = not _current(origins.get(origin))
         if just_fetched:
             lock = self._fetching.setdefault(origin, asyncio.Lock())
             async with lock:
                 if not _current(origins.get(origin)):
-                    origins[origin] = _Entry(await self._fetch(origin, state), time.monotonic() + ROBOTS_LIFETIME)
-                    state.sitemaps = origins[origin].rules.sitemaps
+                    state.robots_file = await self._fetch(origin, state)
+                    origins[origin] = self._entry_of(state.robots_file, state)
         state.crawl_delay = max(entry.rules.delay for entry in origins.values())
         if just_fetched and (self._delay or state.crawl_delay):
-            raise RequestStopped(
-                Outcome.POSTPONED
-            )  # The frontier waits out the gap, and no download slot is held for it.
+            # The frontier waits out the gap, and no download slot is held for it.
+            raise RequestStopped(Outcome.POSTPONED)
         if not origins[origin].rules.allows(record.url):
             self._stats.inc_value("robotstxt/forbidden")
             raise RequestStopped(Outcome.REFUSED, ROBOTS_REFUSAL)
@@ -63,6 +63,11 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
         entry = self._hosts.get(host_of(url), {}).get(origin_of(url))
         return entry is not None and not entry.rules.allows(url)
 
+    def _entry_of(self, file: RobotsFile, state: RequestState) -> _Entry:
+        rules = RobotsRules(file.url, file.body, self._agent)
+        state.sitemaps = rules.sitemaps
+        return _Entry(rules, time.monotonic() + ROBOTS_LIFETIME - file.age)
+
     def _origins_of(self, host: str) -> dict[str, _Entry]:
         origins = self._hosts.setdefault(host, {})
         self._hosts.move_to_end(host)
@@ -70,15 +75,18 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             self._hosts.popitem(last=False)
         return origins
 
-    async def _fetch(self, origin: str, state: RequestState) -> RobotsRules:
+    async def _fetch(self, origin: str, state: RequestState) -> RobotsFile:
         url: str | None = f"{origin}/robots.txt"
         lease = state.lease
         for hop in range(_MAX_HOPS + 1):
             assert url
             fetch = RequestState(lease, robots=True)
-            reply = await self._download(url, fetch, first=not hop)
+            try:
+                reply = await self._download(url, fetch, first=not hop)
+            finally:
+                state.sent_at, state.ended_at = fetch.sent_at, fetch.ended_at
             if not hop:
-                state.zone = fetch.zone
+                state.zone, state.addresses = fetch.zone, fetch.addresses
                 lease = lease._replace(record=lease.record._replace(reach=fetch.zone))
             self._stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
             if reply.status == 429 or reply.status >= 500:
@@ -86,11 +94,11 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
                     Outcome.HOST_CLOSED, f"robots.txt gave HTTP {reply.status}", reply._replace(body=b"")
                 )
             if 200 <= reply.status < 300:
-                return RobotsRules(url, reply.body, self._agent)
+                return RobotsFile(url, reply.body[: MAX_ROBOTS_BYTES + 1])
             url = normalise(reply.header("location"), url) if reply.status < 400 and reply.header("location") else None
             if url is None:
                 break
-        return RobotsRules(origin + "/", b"", self._agent)
+        return RobotsFile(origin + "/", b"")
 
     async def _download(self, url: str, fetch: RequestState, first: bool) -> Reply:
         meta = {REQUEST_STATE: fetch, "dont_obey_robotstxt": True}
@@ -103,8 +111,8 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
                 raise
             raise RequestStopped(Outcome.HOST_CLOSED, f"robots.txt redirects to a {stop.detail}") from stop
         except Exception as error:
-            cause = cause_of(error)
-            raise RequestStopped(Outcome.HOST_CLOSED, cause.value, cause=cause) from error
+            cause, detail = fetch.explain(error)
+            raise RequestStopped(Outcome.HOST_CLOSED, detail, cause=cause) from error
 
 
 def _current(entry: _Entry | None) -> bool:

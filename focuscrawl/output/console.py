@@ -3,11 +3,14 @@
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from focuscrawl.core.cells import counted, one_line
 from focuscrawl.core.records import Outcome
 from focuscrawl.crawl.messages import Progress, Summary
+from focuscrawl.focus.gating.gate import STALE_PATTERN
+from focuscrawl.store.urls import DEFERRED
 from focuscrawl.web.urls import hide_passwords
 
 if TYPE_CHECKING:
@@ -37,21 +40,24 @@ class Console:
 
     def say(self, text: str) -> None:
         if self._enabled:
-            print(one_line(hide_passwords(text)), file=sys.stderr, flush=True)
+            with suppress(OSError):  # The terminal may have gone.
+                print(one_line(hide_passwords(text)), file=sys.stderr, flush=True)
 
     def progress(self, progress: Progress) -> None:
         if progress.dry and not self._dry:
             self.say(_DRY)
         self._dry = progress.dry
         if self._wants_live:
-            self._draw(progress)
+            with suppress(OSError):
+                self._draw(progress)
         elif progress.sent and time.monotonic() >= self._line_at:
             self._line_at = time.monotonic() + _LINE_INTERVAL
             self.say(f"{progress.sent:,}/{progress.budget:,} requests, {_figures(progress)}")
 
     def close(self) -> None:
         if self._live:
-            self._live.stop()
+            with suppress(OSError):
+                self._live.stop()
         self._live, self._wants_live = None, False
 
     def _draw(self, progress: Progress) -> None:
@@ -114,6 +120,10 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
         ranked = sorted(((count, name) for name, count in counts.items() if name not in _ORDINARY), reverse=True)
         if ranked:
             lines.append(f"{title}: {', '.join(f'{name} {count:,}' for count, name in ranked[:6])}.")
+    if STALE_PATTERN in summary.refusals:
+        lines.append("If a trap is none, -a traps=off lets its URLs in.")
+    if DEFERRED in summary.refusals:
+        lines.append("Later runs try again what has failed for now.")
     if hosts := summary.waiting_hosts:
         named = ", ".join(f"{host} ({why})" for host, why in hosts[:3]) + (", …" if len(hosts) > 3 else "")
         lines.append(f"URLs stay queued on {counted(len(hosts), 'host')} closed for now: {named}.")

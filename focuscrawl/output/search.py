@@ -40,6 +40,14 @@ def search(store: Store, words: str, limit: int) -> list[Match]:
 
 
 def _update_index(store: Store) -> None:
+    if next(store.pages.unindexed(), None):
+        with store.db.caching() as possible:
+            if not possible:
+                raise FocusError("the search index is out of date; search once with the right to write")
+            _index_new_pages(store)
+
+
+def _index_new_pages(store: Store) -> None:
     for pages in store.pages.unindexed():
         entries = []
         for page in pages:

@@ -4,11 +4,13 @@ from typing import Any
 
 from focuscrawl.collection.freshness import freshness_and_age
 from focuscrawl.collection.items import timestamp
+from focuscrawl.config.arguments import STORED_DEFAULTS
 from focuscrawl.core.cells import counted, one_line
 from focuscrawl.store import Store
 
 _ALIVE_SECONDS = 30
 _RECENT = 100
+_NAMED_HOSTS = 10
 _ENDING_NAMES = {"shutdown": "interrupted"}
 
 
@@ -39,6 +41,7 @@ def status_of(store: Store) -> dict[str, Any]:
         "age_days": age and round(age, 3),
         "outcomes": outcomes,
         "refusals": store.urls.parked(),
+        "hosts_in_trouble": store.hosts.in_trouble(_NAMED_HOSTS),
         "last_run": last and {
             "spider": last.spider,
             "started_at": timestamp(last.started_at),
@@ -52,7 +55,7 @@ def status_lines(status: dict[str, Any]) -> list[str]:
     arguments = (
         f"{k}={','.join(v) if isinstance(v, list) else v}"
         for k, v in status["arguments"].items()
-        if v not in (False, "off")
+        if v != STORED_DEFAULTS.get(k) or k in ("strategy", "scope", "media")
     )
     rows = {
         "Topic": f"{status['topic']} ({', '.join(arguments)})",
@@ -73,6 +76,7 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         else f"{status['age_days']:.1f} days out of date on average (estimated)",
         "Outcomes": _tally(status["outcomes"]),
         "Not followed": _tally(status["refusals"]),
+        "In trouble": ", ".join(f"{host} ({why})" for host, why in status["hosts_in_trouble"].items()),
     }
     return [f"{name:13}{one_line(value)}" for name, value in rows.items() if value]
 

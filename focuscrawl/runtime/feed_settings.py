@@ -1,23 +1,39 @@
 """Check a run's feeds before it starts, and keep earlier runs' items out of those that append."""
 
+import json
+import mmap
 import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
+from itemadapter import ItemAdapter
 from scrapy.extensions.feedexport import ItemFilter
 from scrapy.settings import BaseSettings
 
 from focuscrawl.core.errors import FocusError
 
-REPLAYED = "_replayed"
+REPLAYED, MAYBE_WRITTEN = "_replayed", "_maybe_written"
+_SEARCHED_TAIL = 2**27
 
 
 class OnlyNew(ItemFilter):
     """For a feed that appends, beside one that overwrites."""
 
     def accepts(self, item: Any) -> bool:
-        return not getattr(item, REPLAYED, False) and super().accepts(item)
+        if getattr(item, REPLAYED, False) or not super().accepts(item):
+            return False
+        return not (getattr(item, MAYBE_WRITTEN, False) and self._ends_with(ItemAdapter(item).get("url", "")))
+
+    def _ends_with(self, url: str) -> bool:
+        """Whether the feed's last records, in JSON lines or CSV, have this URL."""
+        path = str((self.feed_options or {}).get("appends_to"))
+        if not (os.path.isfile(path) and os.path.getsize(path)):
+            return False
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = max(0, len(content) - _SEARCHED_TAIL)
+            marks = (f'"url": {json.dumps(url)}', f"\n{url},", f'\n"{url}",')
+            return any(content.rfind(mark.encode(), start) >= 0 for mark in marks)
 
 
 def prepare_feeds(settings: BaseSettings) -> bool:
@@ -34,6 +50,7 @@ def prepare_feeds(settings: BaseSettings) -> bool:
             raise FocusError(f"appending would make {uri} invalid; use -O to rewrite it, or -o with a .jsonl file")
         else:
             options.setdefault("item_filter", OnlyNew)
+            options["appends_to"] = str(uri).removeprefix("file://")
     settings.set("FEEDS", feeds, "cmdline")
     return overwrites
 

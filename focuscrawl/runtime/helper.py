@@ -37,6 +37,7 @@ _parent: "Connection[Any, Any] | None" = None
 class HelperDied(Exception):
     def __init__(self, timed_out: bool) -> None:
         super().__init__("timed out" if timed_out else "crashed")
+        self.timed_out = timed_out
 
 
 class HelperProcess(Generic[Interface]):
@@ -113,7 +114,7 @@ def _notify(kind: str, value: object) -> None:
 def serve(descriptor: str, target: str) -> None:
     """The helper's main loop. Ctrl-C is for the parent, which then finishes its business with us."""
     global _parent
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
     _parent = Connection(int(descriptor))

@@ -14,7 +14,7 @@ from scrapy.utils.defer import ensure_awaitable, maybe_deferred_to_future
 from focuscrawl.core.errors import FocusError
 from focuscrawl.core.items import ChangeItem, PageItem
 from focuscrawl.crawl.messages import Delivery
-from focuscrawl.runtime.feed_settings import REPLAYED
+from focuscrawl.runtime.feed_settings import MAYBE_WRITTEN, REPLAYED
 
 _NO_ITEM_LIMITS = ("CLOSESPIDER_PAGECOUNT_NO_ITEM", "CLOSESPIDER_TIMEOUT_NO_ITEM")
 
@@ -32,7 +32,7 @@ class ItemOutput:
         return max(0, settings.getint("CLOSESPIDER_ITEMCOUNT") - scraped)
 
     async def deliver(self, deliveries: Sequence[Delivery]) -> None:
-        for fields, _, body in deliveries:
+        for fields, _, body, _ in deliveries:
             if body:
                 await self._upload(fields["path"], body)
         scraper = self._crawler.engine.scraper
@@ -67,6 +67,7 @@ def _stand_in_response(delivery: Delivery) -> tuple[Response, Request]:
     fields = delivery.item
     item = ChangeItem(**fields) if "change" in fields else PageItem(**fields)
     setattr(item, REPLAYED, delivery.replayed)
+    setattr(item, MAYBE_WRITTEN, delivery.maybe_written)
     meta = {"depth": item.depth, "focus_score": item.score, "item": item}
     request = Request(item.url, _item_of, meta=meta)
     return HtmlResponse(item.url, request=request, flags=["stored"], encoding="utf-8"), request

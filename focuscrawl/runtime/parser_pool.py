@@ -28,6 +28,10 @@ class ParserPool:
         self._heavy: asyncio.Queue[Job] = asyncio.Queue()
         self._lanes: list[asyncio.Task[None]] = []
 
+    @property
+    def backlog(self) -> int:
+        return self._ordinary.qsize() + self._heavy.qsize()
+
     def configure(self, config: RunConfig, agent: str) -> None:
         self._config, self._agent = config, agent
         lanes = [(self._heavy, 1), *[(self._ordinary, _BATCH)] * (2 if (os.cpu_count() or 1) > 3 else 1)]
@@ -61,7 +65,7 @@ class ParserPool:
                 outcomes = await worker.call(ParserInterface.read_all, [job[:2] for job in jobs])
             except HelperDied as death:
                 worker = None
-                if len(jobs) > 1:
+                if len(jobs) > 1 or not (alone or death.timed_out):  # It may have been killed for no fault of the page.
                     suspects = jobs
                     continue
                 outcomes = [

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import resource
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from focuscrawl.config.arguments import Arguments, parse_arguments
-from focuscrawl.config.options import Options, read_options
+from focuscrawl.config.options import MAX_OPEN_REQUESTS, Options, read_options
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program
 from focuscrawl.core.records import FetchResult, Lease, PageScores
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
@@ -25,6 +26,8 @@ from focuscrawl.runtime.helper import HelperDied, HelperProcess
 from focuscrawl.runtime.item_output import ItemOutput
 from focuscrawl.runtime.parser_pool import ParserPool
 from focuscrawl.runtime.spider_requests import SpiderRequests
+from focuscrawl.topics.secrets import Secrets, secrets_sent_everywhere
+from focuscrawl.web.trust import check_own_authorities
 from focuscrawl.web.urls import hide_passwords
 
 logger = logging.getLogger("focuscrawl")
@@ -41,7 +44,7 @@ class Session:
         self._crawler, settings = crawler, crawler.settings
         self.failure: Exception | None = None
         self.keep_old_feeds = True
-        self.active = False
+        self.active = self.closed = False
         self.spider_requests = SpiderRequests(crawler)
         self.with_link_scores = False
         live = settings.get("LOG_LEVEL") in ("WARNING", "ERROR") or bool(settings.get("LOG_FILE"))
@@ -63,6 +66,7 @@ class Session:
             self.arguments = replace(parse_arguments(mode, given), own_start=own_start)
             self.options = read_options(self._crawler.settings)
             self._replay = prepare_feeds(self._crawler.settings)
+            self._check_connections()
         except FocusError as error:
             self.failure = error
             return
@@ -136,6 +140,19 @@ class Session:
         assert self._run
         return self._run
 
+    def _check_connections(self) -> None:
+        settings = self._crawler.settings
+        check_own_authorities()
+        Secrets(settings.get("FOCUS_HEADERS"), settings.get("FOCUS_COOKIES"))
+        for warning in secrets_sent_everywhere(settings.getdict("DEFAULT_REQUEST_HEADERS")):
+            self.tell("warn", warning)
+        # The frontier counts the open requests. Scrapy would count one that waits for its robots.txt twice.
+        most = 2 * (self.options.concurrent_requests or MAX_OPEN_REQUESTS)
+        settings.set("CONCURRENT_REQUESTS", most, "cmdline")
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4 * most) if soft > 0 else soft, hard))
+
     def _parsed(self, state: RequestState, read: "asyncio.Future[FetchResult]") -> None:
         if isinstance(error := read.exception(), Exception):
             self.fail(error)
@@ -172,7 +189,7 @@ class Session:
         results, self._results = self._results, []
         own, self.spider_requests.unsent = self.spider_requests.unsent, []
         self._wake.clear()
-        given = Exchange(results, own, may_lease, self.with_link_scores, self._output.awaited())
+        given = Exchange(results, own, may_lease, self.with_link_scores, self._output.awaited(), self._parsers.backlog)
         reply = await self._helper.call(RunInterface.exchange, given)
         for result, scores in zip(results, reply.scores, strict=True):
             _resolve(self._open.pop(result.lease.key, None), scores)
@@ -217,6 +234,7 @@ class Session:
     async def _close(self) -> None:
         """After the feeds have closed, so that a refresh forgets only changes that were written."""
         self._console.close()
+        self.closed = self._summary is not None
         if self._run:
             with suppress(FocusError, HelperDied):
                 if self._summary and not self.failure:

@@ -9,23 +9,33 @@ import zlib
 from base64 import b64encode
 from collections.abc import Mapping
 from concurrent.futures import Future
+from functools import cached_property
 from http.client import HTTPException, HTTPMessage
 from typing import IO, Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode
-from urllib.request import HTTPRedirectHandler, Request, build_opener, getproxies, proxy_bypass
+from urllib.request import (
+    HTTPRedirectHandler,
+    HTTPSHandler,
+    OpenerDirector,
+    Request,
+    build_opener,
+    getproxies,
+    proxy_bypass,
+)
 
 from focuscrawl.core.cells import one_line
-from focuscrawl.core.errors import FocusError
+from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.core.records import Reply, Zone
 from focuscrawl.web.addresses import zone_of
+from focuscrawl.web.trust import client_context
 from focuscrawl.web.urls import credentials_of, hide_passwords, host_of, normalise, origin_of
 
 TIMEOUT = 20.0
 MAX_BYTES = 5 * 2**20
 
 _ATTEMPTS = 3
-_USUAL_PAUSE, _LONGEST_PAUSE = 5, 15
+_USUAL_PAUSE, _LONGEST_PAUSE = 5, 65
 
 
 class Refused(FocusError):
@@ -37,7 +47,9 @@ class Refused(FocusError):
 
 
 class Client:
-    def __init__(self, url: str, user_agent: str) -> None:
+    def __init__(self, url: str, user_agent: str, say: Warn, when_limited: str) -> None:
+        """`when_limited` says what the user can do about a rate limit."""
+        self._say, self._when_limited = say, when_limited
         address = normalise(url)
         if address is None:
             raise FocusError(f"FOCUS_SEARCH_URL must be an http(s) URL, not {hide_passwords(url)[:100]!r}")
@@ -58,6 +70,10 @@ class Client:
         except (OSError, UnicodeError):
             return Zone.PUBLIC
 
+    @cached_property
+    def _opener(self) -> OpenerDirector:
+        return build_opener(_SameHostRedirects, HTTPSHandler(context=client_context()))
+
     def get(self, parameters: Mapping[str, object]) -> dict[str, Any]:
         """A busy service is asked again, after the pause that it names."""
         for attempt in range(1, _ATTEMPTS + 1):
@@ -67,7 +83,8 @@ class Client:
             asked = reply.header("retry-after").strip()
             pause = float(asked) if asked.isdecimal() else _USUAL_PAUSE
             if attempt == _ATTEMPTS or pause > _LONGEST_PAUSE:
-                raise FocusError(f"{self.url} is too busy or limits requests; try again later")
+                raise FocusError(f"{self.url} is too busy or limits requests; try again later. {self._when_limited}")
+            self._say(f"{self.url} asks for a pause; waiting {pause:g} s. {self._when_limited}.")
             time.sleep(pause)
         if reply.status != 200:
             raise Refused(f"{self.url} answered HTTP {reply.status}", reply.status)
@@ -101,7 +118,7 @@ class Client:
             token = b64encode(":".join(self._credentials).encode()).decode()
             request.add_unredirected_header("Authorization", f"Basic {token}")
         try:
-            response = build_opener(_SameHostRedirects).open(request, timeout=TIMEOUT)
+            response = self._opener.open(request, timeout=TIMEOUT)
         except HTTPError as error:
             with error:
                 return Reply(error.code, tuple(error.headers.items()))

@@ -8,11 +8,12 @@ from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
 from focuscrawl.web.urls import normalise
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
-_MAX_REQUESTS = 4  # For one question, however often the wiki offers to continue.
+_MAX_REQUESTS = 2  # For one question, however often the wiki offers to continue.
 
 
 class MediaWiki(Service):
     name = "Wikipedia"
+    when_limited = "Wikimedia allows more calls if you give a contact, as in -s FOCUS_CONTACT=you@example.org"
 
     def address(self, configured: str) -> str:
         return configured or f"https://{self.language}.wikipedia.org/w/api.php"

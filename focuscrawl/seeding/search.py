@@ -78,7 +78,7 @@ class Search:
 
     def _service(self, language: str) -> Service:
         if language not in self._services:
-            self._services[language] = self._kind(self._url, self._user_agent, language)
+            self._services[language] = self._kind(self._url, self._user_agent, language, self._say)
         return self._services[language]
 
     def _within_reach(self, url: str) -> bool:

@@ -12,6 +12,7 @@ _MAX_PAGES = 3
 
 class SearXNG(Service):
     name = "SearXNG"
+    when_limited = "SearXNG's limiter refuses programs: set server.limiter to false in its settings.yml"
 
     def address(self, configured: str) -> str:
         if not configured:

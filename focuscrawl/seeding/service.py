@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from focuscrawl.core.cells import one_line
+from focuscrawl.core.errors import Warn
 from focuscrawl.seeding.client import Client
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
@@ -21,10 +22,11 @@ class SearchHit(NamedTuple):
 
 class Service:
     name: ClassVar[str]
+    when_limited: ClassVar[str]
 
-    def __init__(self, url: str, user_agent: str, language: str) -> None:
+    def __init__(self, url: str, user_agent: str, language: str, say: Warn) -> None:
         self.language = language
-        self.client = Client(self.address(url), user_agent)
+        self.client = Client(self.address(url), user_agent, say, self.when_limited)
 
     def address(self, configured: str) -> str:
         """The URL to ask, given FOCUS_SEARCH_URL."""

@@ -27,6 +27,7 @@ from focuscrawl.web.urls import origin_of
 from focuscrawl.wiring import CrawlAddon, add_components
 
 _SLOW_FILE_FACTOR = 6
+_UNCACHED = (FetchPurpose.RENDER, FetchPurpose.REVISIT, FetchPurpose.CONTROL, FetchPurpose.PROBE)
 # Each failure is a recorded outcome, so these would only repeat it.
 _NOISY_LOGGERS = ("scrapy.core.downloader", "scrapy.downloadermiddlewares.httpcompression")
 # Scrapy keeps these for one download, so they must not pass from a response to the next request.
@@ -91,7 +92,9 @@ class FocusSpider(Spider):
             request.headers.setdefault("Authorization", basic_auth_header(*credentials, encoding="utf-8"))
         if lease.attempts and config.media != ["html"]:
             request.meta["download_timeout"] = _SLOW_FILE_FACTOR * self.settings.getfloat("DOWNLOAD_TIMEOUT")
-        if lease.attempts or record.purpose in (FetchPurpose.RENDER, FetchPurpose.REVISIT):
+        if record.purpose == FetchPurpose.PROBE:
+            request.meta["dont_obey_robotstxt"] = state.robots = True
+        if lease.attempts or record.purpose in _UNCACHED:
             request.meta["dont_cache"] = True  # The cache holds the very reply that is in doubt.
         return request
 

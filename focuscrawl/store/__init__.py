@@ -8,6 +8,7 @@ from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.store import schema
 from focuscrawl.store.database import Database
 from focuscrawl.store.history import History
+from focuscrawl.store.hosts import Hosts
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
@@ -22,7 +23,7 @@ class Store:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
         self.urls, self.pages = Urls(self.db), Pages(self.db)
-        self.templates = Templates(self.db)
+        self.templates, self.hosts = Templates(self.db), Hosts(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 
     @classmethod
@@ -38,6 +39,8 @@ class Store:
         if not self.db.has_tables():
             return False
         found = self.get("format")
+        if found is None:
+            raise FocusError(f"the crawl in {self.db.location} has been emptied; restore it, or use -a restart=1")
         if not isinstance(found, int) or found > schema.STATE_FORMAT:
             raise FocusError(
                 f"{self.db.location} has state format {found}, but this release reads up to {schema.STATE_FORMAT}; "
@@ -48,7 +51,10 @@ class Store:
         if self.topic == self.slug:  # Named by its state folder, which does not spell the topic's words.
             self.topic = self.get("topic")
         if found < schema.STATE_FORMAT:
-            self.db.transact(self._migrate)
+            with self.db.caching() as possible:
+                if not possible:
+                    raise FocusError(f"{self.db.location} has an older format; open it once with the right to write")
+                self.db.transact(self._migrate)
         return True
 
     def create(self) -> None:
@@ -95,6 +101,8 @@ class Store:
         for version in range(self.get("format"), schema.STATE_FORMAT):
             for statement in schema.MIGRATIONS[version]:
                 self.db.run(statement)
+        self.hosts.assign_domains()
+        self.hosts.mark_seeds(self.get("seed_hosts", []))
         self.put("format", schema.STATE_FORMAT)
 
 

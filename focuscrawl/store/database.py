@@ -1,6 +1,7 @@
 """What the store needs from a database. Statements use ? for values, and the {names} in `dialect`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
 
 T = TypeVar("T")
@@ -12,6 +13,7 @@ class Database:
     dialect: ClassVar[dict[str, str]]
     location: str  # For messages; it holds no password.
     reconnections = 0
+    read_only = False
 
     def rows(self, statement: str, *values: object) -> list[Row]:
         raise NotImplementedError
@@ -33,6 +35,11 @@ class Database:
 
     def has_tables(self) -> bool:
         raise NotImplementedError
+
+    @contextmanager
+    def caching(self) -> Iterator[bool]:
+        """For writes that only a reader needs, such as a migration or an index. It yields whether they are possible."""
+        yield not self.read_only
 
     def lock_schema(self) -> None:
         """Keep other workers from creating or migrating tables until this transaction ends."""

@@ -1,4 +1,4 @@
-"""Lease the best URL of a ready host, and keep each host's pace across all workers.
+"""Lease the best URL of a ready host, and keep the pace of each host, domain and address across all workers.
 
 A worker owns a host only while it has requests open to it. Each change of owner raises the host's token, and a
 result that carries an older token is dropped.
@@ -6,30 +6,22 @@ result that carries an older token is dropped.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, UrlRecord
 from focuscrawl.store.database import Database
+from focuscrawl.store.hosts import Hosts
+from focuscrawl.store.pace import ADDRESS_ALLOWANCE, MAX_PAUSE, Pace, backoff
 from focuscrawl.store.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, record_in
 
 LEASE_SECONDS = 30.0
-SLOW_REPLY = 2.0
-MAX_PAUSE = 7 * 86400.0
-
-_MAX_BACKOFF = 3600.0
+_TARPIT = 8.0  # Seconds. Hosts whose last reply took longer share half of the open requests at most.
+_STALE_DISCOUNT = 1.05
+# CROSS JOIN makes SQLite walk the hosts in order of rank.
+_HOSTS = "hosts CROSS JOIN servers WHERE servers.name = hosts.domain"
+_READY_AT = "{greatest}(ready_at, closed_until, free_at)"
 _MAX_STEPS = 2000  # Bounds one call when a long run of queued URLs is refused.
 _PROMPT = 1.0  # A host that takes longer than this to answer is not waited for.
-
-
-@dataclass(frozen=True)
-class Pace:
-    delay: float = 1.0
-    per_host: int = 1
-    max_per_host: int = 0
-    patience: float = 0.0  # A URL waits while a briefly busy host has one that is 1 / patience times as good.
-    spread: bool = False
-    floor: float = 0.0  # URLs of lower priority are not this run's business.
 
 
 class QueueOutlook(NamedTuple):
@@ -39,33 +31,55 @@ class QueueOutlook(NamedTuple):
     others_busy: bool
 
 
+class _ReadyHost(NamedTuple):
+    host: str
+    best: float
+    rank: float
+    discount: float
+    seconds: float
+    domain_requests: int
+
+
 class Frontier:
     def __init__(self, db: Database, owner: int, pace: Pace) -> None:
         self._db, self._owner, self._pace = db, owner, pace
         self._urls = Urls(db)
-        self._under_cap = f"fetched + busy < {int(pace.max_per_host or 2**62)}"
+        self._under_cap = f"requests + open_requests < {int(pace.max_per_host or 2**62)}"
         self._open = f"rank IS NOT NULL AND rank >= {float(pace.floor)} AND {self._under_cap}"
-        per_host = 1 if pace.delay else int(pace.per_host)
-        self._ready = f"""ready_at <= ? AND closed_until <= ? AND (busy = 0
-            OR (owner = {int(owner)} AND busy < {per_host} AND crawl_delay = 0 AND failures = 0 AND fetched > 0))"""
+        # It takes the present moment four times.
+        self._ready = f"""ready_at <= ? AND closed_until <= ? AND (busy = 0 OR (owner = {int(owner)}
+            AND busy < {pace.at_once} AND crawl_delay = 0 AND failures = 0 AND fetched > 0 AND stock_answer = ''))
+            AND free_at <= ? AND open_requests < {pace.at_once} AND (address = '' OR (
+                NOT EXISTS (SELECT 1 FROM servers AS machine WHERE machine.name = hosts.address AND machine.free_at > ?)
+                AND (SELECT coalesce(sum(other.busy), 0) FROM hosts AS other
+                    WHERE other.address = hosts.address AND other.busy > 0) < {ADDRESS_ALLOWANCE * pace.at_once}))"""
 
-    def lease(self, count: int, refusal: Callable[[UrlRecord], str] = lambda _: "") -> list[Lease]:
+    def lease(
+        self, count: int, refusal: Callable[[UrlRecord], str] = lambda _: "", slots: int = 0, worthwhile: float = 1.0
+    ) -> list[Lease]:
+        """`slots` is how many requests may be open in all. A URL that ranks `worthwhile` never waits for a better."""
         leases: list[Lease] = []
         now = self._db.now()
+        slow_slots = max(1, slots // 2) - self._slow_requests() if slots else count
         for _ in range(_MAX_STEPS):
-            host = self._ready_host(now) if len(leases) < count else None
-            if host is None or host[2] < self._bar(now, host[0]):
+            ready = self._ready_host(now, slow_slots > 0) if len(leases) < count else None
+            if ready is None or (ready.rank < worthwhile and ready.rank < self._bar(now, ready.host)):
                 break
-            if lease := self._lease_from(host[0], host[1], now, refusal):
+            if ready.discount > _STALE_DISCOUNT * (discount := self._pace.discount(ready.domain_requests)):
+                self._db.run("UPDATE hosts SET discount = ? WHERE host = ?", discount, ready.host)
+                self._set_best(ready.host, ready.best)
+            elif lease := self._lease_from(ready.host, ready.best, now, refusal):
                 leases.append(lease)
+                slow_slots -= ready.seconds > _TARPIT
         return leases
 
-    def lease_host(self, host: str) -> int | None:
+    def lease_host(self, host: str, despite_failures: bool = False) -> int | None:
         """A token for one request that is not in the queue, if the host is ready."""
         now = self._db.now()
-        self._db.run("INSERT INTO hosts (host) VALUES (?) ON CONFLICT DO NOTHING", host)
-        statement = f"SELECT 1 FROM hosts WHERE host = ? AND {self._under_cap} AND {self._ready} {{skip_locked}}"
-        return self._occupy(host, now) if self._db.row(statement, host, now, now) else None
+        Hosts(self._db).add([host])
+        statement = f"SELECT 1 FROM {_HOSTS} AND host = ? AND {self._under_cap} AND {self._ready} {{skip_locked}}"
+        ready = self._db.row(statement, host, now, now + despite_failures * MAX_PAUSE, now, now)
+        return self._occupy(host, now) if ready else None
 
     def holds(self, lease: Lease) -> bool:
         return bool(
@@ -77,51 +91,59 @@ class Frontier:
         )
 
     def release(self, result: FetchResult) -> None:
-        """End a lease, and set when its host may next be asked."""
-        host, now = result.lease.record.host, self._db.now()
+        """End a lease, and set when its host and its domain may next be asked."""
+        record, now = result.lease.record, self._db.now()
         row = self._db.row(
-            """SELECT ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched FROM hosts
-            WHERE host = ? AND token = ? AND busy > 0 {for_update}""",
-            *(host, result.lease.token),
+            """SELECT ready_at, closed_until, crawl_delay, seconds, failures, trouble, domain, address, stock_answer
+            FROM hosts WHERE host = ? AND token = ? AND busy > 0 {for_update}""",
+            *(record.host, result.lease.token),
         )
         if row is None:
             return
-        ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched = row
+        ready_at, closed_until, crawl_delay, seconds, failures, trouble, domain, address, blocked = row
         if result.crawl_delay is not None:
             crawl_delay = min(result.crawl_delay, MAX_PAUSE)
-        if result.outcome != Outcome.REFUSED:
-            seconds = result.seconds
+        asked, sent = result.outcome != Outcome.REFUSED, int(result.outcome.sent)
+        if asked:
             # Counted from the reply, so that no delay in between can shorten the gap that the server sees.
-            # A Crawl-delay longer than a run will wait starts after the first page, or no page would ever be fetched.
-            asked = 0 if result.outcome == Outcome.POSTPONED and crawl_delay > 45 else crawl_delay
-            gap = max(self._pace.delay, asked, min(seconds, 30) if seconds > SLOW_REPLY else 0)
+            seconds, gap = result.seconds, self._pace.gap_after(result, crawl_delay)
             ready_at = max(ready_at, now + max(gap, min(result.retry_after, MAX_PAUSE)))
-            if backoff := _backoff(result, failures, gap):
+            if pause := backoff(result, failures, gap):
                 if now >= closed_until:  # Requests that were open together fail as one.
-                    failures, closed_until = failures + 1, now + backoff
+                    failures, closed_until = failures + 1, now + pause
                 trouble = result.detail
-            elif result.outcome.sent:
+            elif sent and not blocked:
                 failures, trouble = 0, ""
-        fetched += result.outcome.sent
-        discount = 1 / (1 + 0.25 * math.log1p(fetched / 10)) if self._pace.spread else 1.0
+        requests = self._db.value(
+            """UPDATE servers SET open_requests = open_requests - 1, requests = requests + ?,
+            free_at = {greatest}(free_at, ?) WHERE name = ? RETURNING requests""",
+            *(sent, asked * (now + self._pace.delay), domain),
+        )
+        discount = self._pace.discount(requests)
+        address = result.address if result.address not in ("", domain.strip("[]")) else address
         self._db.run(
             """UPDATE hosts SET busy = busy - 1, ready_at = ?, closed_until = ?, crawl_delay = ?, seconds = ?,
-            failures = ?, trouble = ?, fetched = ?, discount = ?, rank = CASE WHEN best > 1 THEN best ELSE best * ? END
-            WHERE host = ?""",
-            *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, fetched, discount, discount, host),
+            failures = ?, trouble = ?, fetched = fetched + ?, address = ?, discount = ?,
+            rank = CASE WHEN best > 1 THEN best ELSE best * ? END,
+            first_page = CASE WHEN first_page = 0 THEN ? ELSE first_page END WHERE host = ?""",
+            *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, sent, address, discount, discount),
+            *(record.id if result.page or result.outcome == Outcome.UNCHANGED else 0, record.host),
         )
 
     def outlook(self) -> QueueOutlook:
         now = self._db.now()
-        ready = "{greatest}(ready_at, closed_until)"
-        soonest = self._db.value(f"SELECT min({ready}) FROM hosts WHERE {self._open} AND busy = 0")
+        soonest = self._db.value(
+            f"SELECT {_READY_AT} FROM {_HOSTS} AND {self._open} AND open_requests = 0 AND {_READY_AT} <= ? LIMIT 1", now
+        )
+        if soonest is None:
+            soonest = self._db.value(f"SELECT min({_READY_AT}) FROM {_HOSTS} AND {self._open} AND open_requests = 0")
         others = self._db.value("SELECT count(*) FROM hosts WHERE busy > 0 AND owner != ?", self._owner)
         return QueueOutlook(None if soonest is None else max(0.0, soonest - now), bool(others))
 
     def waiting_hosts(self) -> list[tuple[str, str]]:
         """Hosts that have queued URLs but may not be asked now, and why."""
         rows = self._db.rows(
-            f"""SELECT host, trouble FROM hosts WHERE {self._open} AND {{greatest}}(ready_at, closed_until) > ?
+            f"""SELECT host, trouble FROM {_HOSTS} AND {self._open} AND {_READY_AT} > ?
             AND (trouble != '' OR crawl_delay > 30) ORDER BY rank DESC""",
             self._db.now(),
         )
@@ -159,13 +181,17 @@ class Frontier:
             )
         )
 
-    def _ready_host(self, now: float) -> tuple[str, float, float] | None:
+    def _ready_host(self, now: float, slow_too: bool) -> _ReadyHost | None:
         row = self._db.row(
-            f"""SELECT host, best, rank FROM hosts WHERE {self._open} AND {self._ready}
-            ORDER BY rank DESC LIMIT 1 {{skip_locked}}""",
-            *(now, now),
+            f"""SELECT host, best, rank, discount, seconds, requests FROM {_HOSTS} AND {self._open} AND {self._ready}
+            AND seconds <= ? ORDER BY rank DESC LIMIT 1 {{skip_locked}}""",
+            *(now, now, now, now, MAX_PAUSE if slow_too else _TARPIT),
         )
-        return (row[0], row[1], row[2]) if row else None
+        return _ReadyHost._make(row) if row else None
+
+    def _slow_requests(self) -> int:
+        statement = "SELECT sum(busy) FROM hosts WHERE busy > 0 AND owner = ? AND seconds > ?"
+        return int(self._db.value(statement, self._owner, _TARPIT) or 0)
 
     def _bar(self, now: float, host: str) -> float:
         """The least rank worth a request now, given what a prompt host will offer in a moment."""
@@ -173,8 +199,9 @@ class Frontier:
             return 0.0
         soon = now + self._pace.delay + 0.01
         best = self._db.value(
-            f"""SELECT rank FROM hosts WHERE {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
-            AND seconds < ? AND crawl_delay <= ? AND (busy = 0 OR leased_at > ?) ORDER BY rank DESC LIMIT 1""",
+            f"""SELECT rank FROM {_HOSTS} AND {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
+            AND seconds < ? AND crawl_delay <= ? AND (open_requests = 0 OR leased_at > ?)
+            ORDER BY rank DESC LIMIT 1""",
             *(host, soon, now, _PROMPT, self._pace.delay, now - _PROMPT),
         )
         return self._pace.patience * min(best or 0.0, 1.0)
@@ -207,13 +234,19 @@ class Frontier:
 
     def _occupy(self, host: str, now: float) -> int:
         """Count one more open request to a host, and return its token."""
-        return int(
-            self._db.value(
-                """UPDATE hosts SET token = token + CASE WHEN busy = 0 THEN 1 ELSE 0 END, busy = busy + 1, owner = ?,
-                leased_at = ?, expires_at = ? WHERE host = ? RETURNING token""",
-                *(self._owner, now, now + LEASE_SECONDS, host),
+        token, domain, address = self._db.rows(
+            """UPDATE hosts SET token = token + CASE WHEN busy = 0 THEN 1 ELSE 0 END, busy = busy + 1, owner = ?,
+            leased_at = ?, expires_at = ? WHERE host = ? RETURNING token, domain, address""",
+            *(self._owner, now, now + LEASE_SECONDS, host),
+        )[0]
+        self._db.run("UPDATE servers SET open_requests = open_requests + 1 WHERE name = ?", domain)
+        if address and self._pace.delay:
+            self._db.run(
+                """INSERT INTO servers (name, free_at) VALUES (?, ?) ON CONFLICT (name) DO UPDATE
+                SET free_at = {greatest}(servers.free_at, ?) + ?""",
+                *(address, now + (gap := self._pace.delay / ADDRESS_ALLOWANCE), now, gap),
             )
-        )
+        return int(token)
 
     def _set_best(self, host: str, best: float | None) -> None:
         rank = RANK.format("CAST(? AS DOUBLE PRECISION)")
@@ -221,9 +254,14 @@ class Frontier:
 
     def _reclaim(self, condition: str, *values: object) -> None:
         def take_back() -> None:
-            hosts = self._db.column(f"SELECT host FROM hosts WHERE busy > 0 AND {condition} {{skip_locked}}", *values)
-            if not hosts:
+            statement = f"SELECT host, busy, domain FROM hosts WHERE busy > 0 AND {condition} {{skip_locked}}"
+            rows = self._db.rows(statement, *values)
+            if not (hosts := [row[0] for row in rows]):
                 return
+            self._db.run_many(
+                "UPDATE servers SET open_requests = open_requests - ?, free_at = ? WHERE name = ?",
+                [(busy, self._db.now() + self._pace.delay, domain) for _, busy, domain in rows],
+            )
             self._db.run(
                 """UPDATE hosts SET busy = 0, token = token + 1,
                 ready_at = {greatest}(ready_at, ? + {greatest}(crawl_delay, ?)) WHERE host {among}""",
@@ -235,16 +273,3 @@ class Frontier:
             self._urls.raise_host_priority(self._db.rows(statement, self._db.among(hosts)))
 
         self._db.transact(take_back)
-
-
-def _backoff(result: FetchResult, failures: int, gap: float) -> float:
-    """How long to leave a failing host alone; 0 if it is not failing."""
-    failures = min(failures, 12)
-    if result.outcome == Outcome.HOST_CLOSED:
-        growth = 5 if result.reply.status else 150  # A host that gives no answer twice is probably gone.
-        return float(min(max(gap, 2) * growth**failures, _MAX_BACKOFF))
-    if result.transient:
-        if result.reply.status == 500:  # Usually one broken script, on a site that is otherwise well.
-            failures = min(failures, 1)
-        return float(min(max(2 * gap, 0.5) * 2**failures, _MAX_BACKOFF))
-    return 0.0

@@ -19,11 +19,6 @@ class Fetch(NamedTuple):
     detail: str
     link_score: float
 
-    @property
-    def may_pass(self) -> bool:
-        """Whether this was a failure that a later try may not meet."""
-        return self.outcome == Outcome.NETWORK_ERROR or self.status == 429 or self.status >= 500
-
 
 class RunRecord(NamedTuple):
     number: int
@@ -131,6 +126,9 @@ class History:
 
     def set_cut(self, pattern: str, cut: bool) -> None:
         self._db.run("UPDATE patterns SET cut = ? WHERE pattern = ?", int(cut), pattern)
+
+    def forget_stale_runs(self, patterns: Iterable[str]) -> None:
+        self._db.run("UPDATE patterns SET stale = 0 WHERE cut = 0 AND pattern {among}", self._db.among(patterns))
 
     def unwanted(self, kinds: Iterable[str]) -> list[int]:
         """The URLs whose last fetch was cut short for being one of these kinds."""

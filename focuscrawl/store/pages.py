@@ -124,7 +124,7 @@ class Pages:
             self._db.run("DELETE FROM versions WHERE id = ? AND version < ?", identity, version - keep_versions)
 
     def remove(self, identity: int) -> None:
-        for table in ("pages", "versions"):
+        for table in ("pages", "versions", "changes"):
             self._db.run(f"DELETE FROM {table} WHERE id = ?", identity)
 
     def outdated(self) -> Iterator[list[StoredPage]]:
@@ -192,7 +192,7 @@ class Pages:
         return self._batches(" AND ".join(conditions), *values)
 
     def released_earlier(self, run: int, last_seq: int) -> Iterator[list[StoredPage]]:
-        return self._batches(f"{COLLECTED} AND released != 0 AND released != ? AND pages.seq <= ?", run, last_seq)
+        return self._batches(f"{COLLECTED} AND released > 0 AND released != ? AND pages.seq <= ?", run, last_seq)
 
     def unlabelled(self) -> Iterator[list[StoredPage]]:
         return self._batches("label IS NULL")
@@ -327,9 +327,17 @@ class Pages:
                 SELECT id FROM pages WHERE {COLLECTED} AND released = 0
                 AND (seq <= ? OR (score >= 0.9 AND fetched_at < ? AND script_shell = 0))
                 ORDER BY seq LIMIT {_BATCH} {{skip_locked}}) RETURNING id""",
-            *(run, settled_seq, sure_before),
+            *(-run, settled_seq, sure_before),
         )
         return self.among(ids)
+
+    def confirm_release(self, ids: Sequence[int], run: int) -> None:
+        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released < 0", run, self._db.among(ids))
+
+    def unconfirmed(self, except_runs: Sequence[int]) -> Iterator[list[StoredPage]]:
+        """Pages that were handed to a run which died, so that its feed may lack them."""
+        condition = f"released < 0 AND {COLLECTED} AND NOT -released {{among}}"
+        return self._batches(condition, self._db.among(except_runs))
 
 
 def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:

@@ -16,6 +16,8 @@ from focuscrawl.web.urls import hide_passwords
 
 RECONNECT_SECONDS = 300
 
+_READ_ONLY = """SELECT current_setting('transaction_read_only') = 'on'
+    OR NOT coalesce(has_table_privilege(to_regclass(%s), 'UPDATE'), true)"""
 _CONFLICTS = (psycopg.errors.DeadlockDetected, psycopg.errors.SerializationFailure)
 
 
@@ -111,7 +113,14 @@ class Postgres(Database):
         self._connection = connection = psycopg.connect(
             self._url, autocommit=True, connect_timeout=10, keepalives_idle=15, application_name="focuscrawl"
         )
+        if self._shares_sessions():
+            connection.close()
+            raise FocusError(
+                f"{self.location} is a pooler in transaction mode, where one crawl's session would leak into "
+                "another's; connect to PostgreSQL itself, or set pool_mode = session"
+            )
         connection.execute(f"SET search_path = {self._schema}")
+        self.read_only = connection.execute(_READ_ONLY, (f"{self._schema}.meta",)).fetchall()[0][0]
         # A worker that freezes in mid-transaction must not keep its rows locked.
         connection.execute("SET idle_in_transaction_session_timeout = '25s'")
         # Tables grow from nothing faster than their statistics, and a cached plan would go on scanning them.
@@ -119,6 +128,18 @@ class Postgres(Database):
         if self._claimed:
             connection.execute("SELECT pg_advisory_lock_shared(2, %s)", (self._key,))
         self._read_clock(lambda statement: connection.execute(statement).fetchall()[0][0])
+
+    def _shares_sessions(self) -> bool:
+        """A pooler makes up a process id. In transaction mode, two of its clients also meet in one real process."""
+
+        def process_of(connection: psycopg.Connection[Any]) -> int:
+            return int(connection.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0])
+
+        if process_of(self._connection) == self._connection.info.backend_pid:
+            return False
+        with psycopg.connect(self._url, autocommit=True, connect_timeout=10) as other:
+            pairs = {(process_of(self._connection), process_of(other)) for _ in range(4)}
+        return len(pairs) > 1 or any(ours == theirs for ours, theirs in pairs)
 
     def _read_clock(self, ask: Callable[[str], Any]) -> None:
         seconds = float(ask("SELECT extract(epoch FROM clock_timestamp())"))

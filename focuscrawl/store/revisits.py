@@ -79,6 +79,14 @@ class Revisits:
         """A page that could not be checked goes to the back, or it would lead every refresh."""
         self._db.run("UPDATE pages SET tried_at = ? WHERE id = ?", self._db.now(), identity)
 
+    def in_doubt_for(self, identity: int) -> float:
+        """Seconds since a page was last checked, if a visit has failed to check it since then."""
+        checked_at = self._db.value("SELECT checked_at FROM pages WHERE id = ? AND tried_at > checked_at", identity)
+        return self._db.now() - checked_at if checked_at else 0.0
+
+    def any_checked(self, since: float) -> bool:
+        return self._db.row("SELECT 1 FROM pages WHERE checked_at >= ? LIMIT 1", since) is not None
+
     def hint(self, hints: Sequence[tuple[int, float]]) -> None:
         self._db.run_many("UPDATE pages SET modified_hint = ? WHERE id = ?", [(at, i) for i, at in sorted(hints)])
 

@@ -15,18 +15,22 @@ TABLES = {
     "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, rank DOUBLE PRECISION, fetched {_INT},
         discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {_REAL}, closed_until {_REAL}, crawl_delay {_REAL},
         seconds {_REAL}, failures {_INT}, trouble {_TEXT}, busy {_INT}, owner {_INT}, token {_INT}, leased_at {_REAL},
-        expires_at {_REAL}""",
+        expires_at {_REAL}, domain {_TEXT}, address {_TEXT}, first_page {_INT}, stock_answer {_TEXT}, seed {_INT}""",
+    # Registrable domains and addresses, whose hosts share a pace.
+    "servers": f"name TEXT PRIMARY KEY, open_requests {_INT}, free_at {_REAL}, requests {_INT}",
+    "robots": f"origin TEXT PRIMARY KEY, fetched_at {_REAL}, url {_TEXT}, body {{blob}}",
     # Each field of a UrlRecord is a column here.
     "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
         context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
         nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
         last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, purpose {_TEXT},
         state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT,
-        relation {_TEXT}, sections {_TEXT}""",
+        relation {_TEXT}, sections {_TEXT}, deferrals {_INT}, retry_at {_REAL}""",
     "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
         kind {_TEXT}, link_score {_REAL}""",
     # `indexable`: it has text and no `noindex`. `exportable`: its kind and language are wanted too.
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
+    # It is negative until that run has confirmed the writing.
     # `withheld`: a listing that nobody has asked for. `outdated`: read by a release that knew no roles or templates.
     "pages": f"""id {{id}}, seq {_INT}, kind {_TEXT}, media_type {_TEXT}, title {_TEXT}, language {_TEXT},
         judged_by {_TEXT}, fetched_at {_REAL}, exportable {_INT}, script_shell {_INT}, checksum {_TEXT}, size {_INT},
@@ -42,7 +46,12 @@ TABLES = {
     "changes": f"id {{id}}, change {_TEXT}, summary {_TEXT}",
 }
 
+_INDEXES_OF_FORMAT_2 = (
+    "busy_addresses ON hosts (address) WHERE busy > 0",
+    "unconfirmed ON pages (seq) WHERE released < 0",
+)
 INDEXES = (
+    *_INDEXES_OF_FORMAT_2,
     "queue ON urls (host, priority DESC) WHERE state = 'queued'",
     "leases ON urls (host) WHERE state = 'leased'",
     "parked ON urls (reason) WHERE state = 'parked'",
@@ -66,9 +75,20 @@ def _added(table: str, **columns: str) -> list[str]:
 MIGRATIONS: dict[int, tuple[str, ...]] = {
     1: (
         "ALTER TABLE urls RENAME COLUMN errand TO purpose",
-        *_added("urls", relation=_TEXT, sections=_TEXT),
+        *_added("urls", relation=_TEXT, sections=_TEXT, deferrals=_INT, retry_at=_REAL),
+        *_added("hosts", domain=_TEXT, address=_TEXT, first_page=_INT, stock_answer=_TEXT, seed=_INT),
         *_added("pages", role=_ROLE, sections=_TEXT, withheld=_INT, outdated=_INT),
         "UPDATE pages SET outdated = 1",
-        f"CREATE TABLE templates ({TABLES['templates']})",
+        *(f"CREATE TABLE {name} ({TABLES[name]})" for name in ("templates", "servers", "robots")),
+        *(f"CREATE INDEX {index}" for index in _INDEXES_OF_FORMAT_2),
+        # Format 1 gave these up for good.
+        """UPDATE urls SET state = 'parked', reason = 'failed for now', priority = 0.5
+        WHERE state = 'done' AND purpose IN ('visit', 'sitemap') AND alias_of IS NULL AND id IN (
+            SELECT id FROM fetches AS failed WHERE (outcome = 'network error' OR detail = 'parser crashed'
+            OR status IN (202, 401, 403, 408, 429) OR status >= 500)
+            AND NOT EXISTS (SELECT 1 FROM fetches WHERE id = failed.id AND seq > failed.seq))""",
+        # Its widest patterns counted a folder's pages and their query strings together.
+        "DELETE FROM patterns WHERE pattern LIKE '%/**'",
+        "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason LIKE 'trap: pattern%'",
     ),
 }

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from focuscrawl.store.database import Database
 from focuscrawl.store.pages import COLLECTED
 
+_COUNTED_TOKENS, _MAX_TOKENS = 10_000, 55_000  # A tsvector holds 1 MiB.
+
 
 class SearchIndex:
     """Tokens are plain ASCII words, so that neither database applies language rules of its own."""
@@ -26,7 +28,7 @@ class SearchIndex:
             self._db.run_many(
                 """INSERT INTO search VALUES (?, setweight(to_tsvector('simple', ?), 'A') || to_tsvector('simple', ?))
                 ON CONFLICT (id) DO UPDATE SET tokens = excluded.tokens""",
-                entries,
+                [(identity, title, _within_tsvector(text)) for identity, title, text in entries],
             )
         else:
             self._db.run("DELETE FROM search WHERE rowid {among}", ids)
@@ -46,3 +48,8 @@ class SearchIndex:
             WHERE search MATCH ? AND {COLLECTED} ORDER BY bm25(search, 5, 1) LIMIT ?""",
             *(" AND ".join(f"({' OR '.join(clause)})" for clause in clauses), limit),
         )
+
+
+def _within_tsvector(text: str) -> str:
+    tokens = text.split()
+    return " ".join([*tokens[:_COUNTED_TOKENS], *dict.fromkeys(tokens[_COUNTED_TOKENS:])][:_MAX_TOKENS])

@@ -5,8 +5,8 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -16,6 +16,8 @@ from focuscrawl.store.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"
 
+_OLDEST_SQLITE = (3, 35)  # For RETURNING.
+_PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "cache_size=-16000", "wal_autocheckpoint=16000")
 _LOCK_WAIT = 2.0  # A killed crawl's helper processes need a moment to let go.
 
 
@@ -32,7 +34,14 @@ class Sqlite(Database):
     }
 
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise FocusError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a crawl needs 3.35 or later; "
+                "use a newer Python build, or a postgresql:// state"
+            )
         self.folder, self.path = folder, folder / FILE_NAME
+        self.read_only = os.path.isfile(self.path) and not all(os.access(p, os.W_OK) for p in (folder, self.path))
+        self._is_copy = False
         self.location = str(folder)
         self._made = [path for path in (folder, *folder.parents) if not path.exists()]
         self._connection: sqlite3.Connection | None = None
@@ -72,9 +81,32 @@ class Sqlite(Database):
         return time.time()
 
     def has_tables(self) -> bool:
-        return self.path.is_file() and bool(self.value("SELECT count(*) FROM sqlite_master WHERE name = 'meta'"))
+        if not self.path.is_file():
+            return False
+        emptied = self._connection is None and not self.path.stat().st_size
+        if not emptied and self.value("SELECT count(*) FROM sqlite_master WHERE name = 'meta'"):
+            return True
+        if emptied or self.value("PRAGMA schema_version"):  # It has had tables.
+            raise FocusError(f"{self.path} has been emptied; restore it, or start over with -a restart=1")
+        return False
+
+    @contextmanager
+    def caching(self) -> Iterator[bool]:
+        """A read-only crawl is copied to a temporary file for this."""
+        if self.read_only and not self._is_copy:
+            copy = sqlite3.connect("", isolation_level=None)
+            self._connected().backup(copy)
+            self._disconnect()
+            self._connection, self._is_copy = copy, True
+        self.run("PRAGMA query_only = 0")
+        try:
+            yield True
+        finally:
+            self.run(f"PRAGMA query_only = {int(self.read_only)}")
 
     def claim(self, exclusive: bool = False) -> None:
+        if self.read_only:
+            raise FocusError(f"cannot crawl in {self.folder}: it is read-only")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._lock = os.open(self.folder, os.O_RDONLY)
@@ -130,15 +162,13 @@ class Sqlite(Database):
 
     def _connected(self) -> sqlite3.Connection:
         if self._connection is None:
+            # Reading in WAL mode creates files, unless a writer has left them or the database is declared immutable.
+            access = "mode=ro" if os.path.exists(f"{self.path}-shm") else "immutable=1"
+            uri = self.path.absolute().as_uri() + (f"?{access}" if self.read_only else "")
             try:
-                connection = sqlite3.connect(self.path, isolation_level=None, timeout=60)
+                connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=60)
                 # With a write-ahead log, NORMAL survives any crash of the program without a flush on each commit.
-                for pragma in (
-                    "journal_mode=WAL",
-                    "synchronous=NORMAL",
-                    "cache_size=-16000",
-                    "wal_autocheckpoint=16000",
-                ):
+                for pragma in () if self.read_only else _PRAGMAS:
                     connection.execute(f"PRAGMA {pragma}")
             except sqlite3.DatabaseError as error:
                 raise self._explained(error) from error

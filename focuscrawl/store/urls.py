@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
+from focuscrawl.core.records import FetchPurpose, Lease, Tier, UrlRecord
 from focuscrawl.store.database import Database, Row, marks
+from focuscrawl.store.hosts import Hosts
 
 URL_COLUMNS = ", ".join(f"urls.{name}" for name in UrlRecord._fields)
 URL_WIDTH = len(UrlRecord._fields)
@@ -15,6 +16,11 @@ _CHANGING += ["priority", "reason", "state"]
 _UPSERT = f"""INSERT INTO urls ({", ".join(UrlRecord._fields)}, priority, reason, state) VALUES ({marks(URL_WIDTH + 3)})
     ON CONFLICT (id) DO UPDATE SET {", ".join(f"{n} = excluded.{n}" for n in _CHANGING)}
     WHERE urls.state IN ('queued', 'parked') AND urls.purpose = excluded.purpose"""
+
+
+DEFERRED = "failed for now"
+# Seconds before a later run tries again, by how many runs have failed.
+_RETRY_INTERVALS = (0, 0, 600, 3600, 6 * 3600, 86400, 3 * 86400, 7 * 86400, 30 * 86400)
 
 
 class QueueEntry(NamedTuple):
@@ -73,11 +79,12 @@ class Urls:
         current: dict[str, float | None] = dict(
             self._db.rows("SELECT host, best FROM hosts WHERE host {among}", self._db.among(best))
         )
+        if new := best.keys() - current.keys():
+            Hosts(self._db).add(new)
         self._db.run_many(
-            f"""INSERT INTO hosts (host, best, rank) VALUES (?, ?, ?) ON CONFLICT (host) DO UPDATE
-            SET best = excluded.best, rank = {RANK.format("excluded.best")}
-            WHERE hosts.best IS NULL OR hosts.best < excluded.best""",
-            [(host, p, p) for host, p in sorted(best.items()) if p > (current.get(host) or -1)],
+            f"""UPDATE hosts SET best = ?, rank = {RANK.format("CAST(? AS DOUBLE PRECISION)")}
+            WHERE host = ? AND (best IS NULL OR best < ?)""",
+            [(p, p, p, p, host, p) for host, p in sorted(best.items()) if p > (current.get(host) or -1)],
         )
 
     def reprioritise(self, records: Sequence[tuple[UrlRecord, float]]) -> None:
@@ -130,18 +137,20 @@ class Urls:
         )
         self.raise_host_priority(self._db.rows(statement, identity))
 
-    def respell(self, record: UrlRecord, url: str) -> list[tuple[str, float]]:
-        """Queue a URL again as its site spells it. That counts as a redirect, so it cannot go on for ever."""
+    def fetch_again(self, identity: int, url: str, source: UrlRecord) -> list[tuple[str, float]]:
+        """Queue a URL that is done, as the target of a redirect from `source`."""
+        tier = source.tier if source.tier >= Tier.SEED else int(Tier.SEED)
         return self._db.rows(
-            """UPDATE urls SET url = ?, redirects = redirects + 1, state = 'queued', tier = ?
-            WHERE id = ? AND redirects < 3 RETURNING host, priority""",
-            *(url, record.tier, record.id),
+            """UPDATE urls SET url = ?, redirects = ?, state = 'queued', alias_of = NULL, tier = ?, priority = ?
+            WHERE id = ? AND state = 'done' RETURNING host, priority""",
+            *(url, source.redirects + 1, tier, tier + 0.5, identity),
         )
 
     def park(self, identity: int, reason: str) -> None:
         """A URL that has been fetched before stays done."""
         self._db.run(
-            """UPDATE urls SET state = CASE WHEN purpose IN ('render', 'revisit') THEN 'done' ELSE 'parked' END,
+            """UPDATE urls SET
+            state = CASE WHEN purpose IN ('render', 'revisit', 'control') THEN 'done' ELSE 'parked' END,
             tier = CASE WHEN tier < 10 THEN tier ELSE 0 END,
             priority = CASE WHEN tier < 10 THEN priority ELSE priority - tier END, reason = ? WHERE id = ?""",
             reason,
@@ -152,6 +161,50 @@ class Urls:
         self._db.run(
             "UPDATE urls SET state = 'queued', priority = ?, attempts = ? WHERE id = ?", priority, attempts, identity
         )
+
+    def defer(self, record: UrlRecord, score: float) -> None:
+        """Leave a URL to a later run."""
+        deferrals = self._db.value("SELECT deferrals FROM urls WHERE id = ?", record.id) or 0
+        tier = record.tier if record.tier < Tier.SPARE else 0
+        self._db.run(
+            """UPDATE urls SET state = 'parked', reason = ?, alias_of = NULL, tier = ?, priority = ?,
+            deferrals = deferrals + 1, retry_at = ? WHERE id = ?""",
+            *(DEFERRED, tier, tier + score),
+            *(self._db.now() + _RETRY_INTERVALS[min(deferrals, len(_RETRY_INTERVALS) - 1)], record.id),
+        )
+
+    def revive_deferred(self) -> None:
+        statement = (
+            "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason = ? AND retry_at <= ?"
+        )
+        self._db.run(statement, DEFERRED, self._db.now())
+
+    def take_back(self, leases: Sequence[Lease]) -> None:
+        """Queue URLs as they were before these leases."""
+        earliest = {lease.record.id: lease for lease in reversed(leases)}.values()
+        self._db.run_many(
+            """UPDATE urls SET deferrals = deferrals - CASE WHEN reason = ? THEN 1 ELSE 0 END, state = 'queued',
+            reason = '', alias_of = NULL, purpose = ?, tier = ?, priority = ?, attempts = ?
+            WHERE id = ? AND state != 'leased'""",
+            [(DEFERRED, r.purpose, r.tier, r.tier + score, attempts, r.id) for r, score, _, attempts, *_ in earliest],
+        )
+        self.raise_host_priority((record.host, record.tier + score) for record, score, *_ in earliest)
+
+    def send_control(self, record: UrlRecord, tier: Tier) -> None:
+        self._db.run(
+            """UPDATE urls SET state = 'queued', reason = '', attempts = 0, purpose = ?, tier = ?, priority = ?
+            WHERE id = ? AND state != 'leased'""",
+            *(FetchPurpose.CONTROL.value, int(tier), tier + 1.0, record.id),
+        )
+        self.raise_host_priority([(record.host, tier + 1.0)])
+
+    def revive_one(self, reason: str, near: int) -> int | None:
+        """Queue the parked URL whose id follows `near`, or else the first."""
+        statement = "SELECT id FROM urls WHERE state = 'parked' AND reason = ? AND id >= ? ORDER BY id LIMIT 1"
+        identity: int | None = self._db.value(statement, reason, near) or self._db.value(statement, reason, 0)
+        if identity:
+            self.unalias(identity)
+        return identity
 
     def send_again(self, purpose: FetchPurpose, tier: Tier, scores: Sequence[tuple[int, float]]) -> None:
         """Queue URLs that are done, for another purpose."""
@@ -172,7 +225,7 @@ class Urls:
     def end_refresh(self, keep_new_links: bool) -> None:
         """Drop the revisits that a refresh did not get to; its new links wait for the next one or join the queue."""
         waiting = "tier >= 10 AND state IN ('queued', 'parked')"
-        self._db.run(f"UPDATE urls SET state = 'done', tier = 0 WHERE {waiting} AND purpose = 'revisit'")
+        self._db.run(f"UPDATE urls SET state = 'done', tier = 0 WHERE {waiting} AND purpose IN ('revisit', 'control')")
         if not keep_new_links:
             self._db.run(f"UPDATE urls SET priority = priority - tier, tier = 0 WHERE {waiting}")
 
@@ -195,11 +248,13 @@ class Urls:
 
     def final(self, identity: int) -> StoredUrl | None:
         """The URL at the end of a chain of aliases."""
-        stored, seen = self.get(identity), {identity}
-        while stored and stored.alias_of and stored.alias_of not in seen:
-            seen.add(stored.alias_of)
-            stored = self.get(stored.alias_of) or stored._replace(alias_of=None)
-        return stored
+        return next(reversed(self.chain(identity)), None)
+
+    def chain(self, identity: int) -> list[StoredUrl]:
+        chain: dict[int, StoredUrl] = {}
+        while identity and identity not in chain and (stored := self.get(identity)):
+            chain[identity], identity = stored, stored.alias_of or 0
+        return list(chain.values())
 
     def _queued(self, condition: str, *values: object) -> list[QueueEntry]:
         rows = self._db.rows(f"SELECT {URL_COLUMNS}, priority FROM urls WHERE {condition}", *values)

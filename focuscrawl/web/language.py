@@ -1,13 +1,22 @@
 """Name the language of a text."""
 
 import re
+from functools import cache
+from typing import Any
 
-import pycld2
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "un": "", "xx": "", "xxx": ""}
 # Detectors confuse these, so the page's own declaration settles it.
-_CLOSE_RELATIVES = ({"id", "ms"}, {"no", "da"}, {"bs", "hr", "sr"}, {"cs", "sk"}, {"gl", "pt"})
+_CLOSE_RELATIVES = (
+    {"id", "ms"},
+    {"no", "da"},
+    {"bs", "hr", "sr"},
+    {"cs", "sk"},
+    {"gl", "pt"},
+    {"gl", "es"},
+    {"de", "lb"},
+)
+_SAMPLE_CHARS, _SHORT_CHARS = 700, 40
+_SURE = 0.99
 
 
 def language_code(tag: str) -> str:
@@ -18,13 +27,18 @@ def language_code(tag: str) -> str:
 
 def detect_language(text: str, declared: str = "") -> str:
     """An ISO 639 code, or '' if unknown. Templates often declare the wrong language, so the text comes first."""
-    declared = language_code(declared)
-    try:
-        sample = _UNPRINTABLE.sub(" ", text[:1000])
-        reliable, _, guesses = pycld2.detect(sample, isPlainText=True, bestEffort=not declared and len(sample) > 40)
-    except pycld2.error:
+    declared, sample = language_code(declared), text[:_SAMPLE_CHARS]
+    if len(sample.encode("utf-8", "replace")) < _SHORT_CHARS:
         return declared
-    found = language_code(guesses[0][1]) if reliable else ""
-    if not found or any({found, declared} <= group for group in _CLOSE_RELATIVES):
-        return declared
+    code, chance = _identifier().classify(sample)
+    found = language_code(code)
+    if chance < _SURE or any({found, declared} <= group for group in _CLOSE_RELATIVES):
+        return declared or (found if chance >= 0.5 else "")
     return found
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)

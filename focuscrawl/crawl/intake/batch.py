@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from focuscrawl.core.records import PageScores, PatternYield, UrlRecord
+from focuscrawl.core.records import FetchResult, PageScores, PatternYield, UrlRecord
 from focuscrawl.focus.learner import PageLinks
 
 T = TypeVar("T")
@@ -30,4 +30,5 @@ class Batch:
     direct: list[UrlRecord] = field(default_factory=list)  # Redirect targets and sitemaps.
     offers: list[tuple[str, float]] = field(default_factory=list)  # For Urls.raise_host_priority.
     yields: list[tuple[str, PatternYield]] = field(default_factory=list)  # By URL pattern.
+    doubtful: dict[int, FetchResult] = field(default_factory=dict)  # Revisits that have not been believed yet.
     scores: dict[int, PageScores] = field(default_factory=dict)  # By the id of the fetched URL.

@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 
+from cachetools import LRUCache
+
 from focuscrawl.core.records import AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.intake.duplicates import CANONICAL
 from focuscrawl.crawl.mode import Mode
-from focuscrawl.focus.gating.gate import UNREACHABLE, Gate
+from focuscrawl.focus.gating.gate import IDLE_PARAMETER, REDIRECT_LOOP, UNREACHABLE, Gate
 from focuscrawl.focus.learner import Learner
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.store import Store
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store.urls import DEFERRED, QueueEntry
 from focuscrawl.web.addresses import ADDRESS_REFUSALS
 from focuscrawl.web.robots import ROBOTS_REFUSAL
 from focuscrawl.web.sitemaps import INDEX_PLACE
 
 _SEED_SITEMAP_WORTH, _OTHER_SITEMAP_WORTH = 0.7, 0.2
 _MAX_SITEMAPS = 200
+_MAX_RETURNS = 4  # Redirects after which a chain may no longer go back to a URL that it has been to.
+# The gate cannot see these reasons, so a new link does not lift them.
+_LASTING = ("", ROBOTS_REFUSAL, CANONICAL, UNREACHABLE, DEFERRED, IDLE_PARAMETER, REDIRECT_LOOP)
 
 
 class LinkQueuer:
     def __init__(self, store: Store, learner: Learner, gate: Gate, mode: Mode) -> None:
         self._store, self._learner, self._gate, self._mode = store, learner, gate, mode
+        self._cookie_setters: LRUCache[int, bool] = LRUCache(1000)
 
     def add_sitemaps(self, parent: UrlRecord, zone: int, links: Sequence[AnalysedLink], batch: Batch) -> None:
         """A sitemap costs a request and is no page, so each further one is worth less. `relevance` holds its worth."""
@@ -36,11 +42,21 @@ class LinkQueuer:
 
     def follow_redirect(self, result: FetchResult, batch: Batch) -> None:
         record, target, urls = result.lease.record, result.links[0], self._store.urls
+        if result.sets_cookie:
+            self._cookie_setters[record.id] = True
+        chain = urls.chain(target.id)
+        stored, ids = next(iter(chain), None), [step.record.id for step in chain]
         urls.close(record.id, None if target.id == record.id else target.id)
-        stored = urls.get(target.id)
-        if target.id == record.id:
-            if target.link.url != record.url:  # The site insists on another spelling of the same URL.
-                batch.offers += urls.respell(record, target.link.url)
+        loops = record.id in ids and (record.purpose != FetchPurpose.REVISIT or target.id == record.id)
+        # With a cookie, a URL that redirected may now answer otherwise. So may another spelling of it.
+        has_cookie = any(i in self._cookie_setters for i in ids) if loops else result.sets_cookie and len(chain) > 1
+        respelt = target.id == record.id and target.link.url != record.url
+        if (has_cookie or respelt) and record.redirects < _MAX_RETURNS:
+            batch.offers += urls.fetch_again(target.id, target.link.url, record)
+            return
+        if loops:
+            urls.close(record.id)
+            urls.park(record.id, REDIRECT_LOOP)
             return
         if (
             record.purpose == FetchPurpose.REVISIT and stored and stored.alias_of == record.id
@@ -73,14 +89,12 @@ class LinkQueuer:
             return self._gate.refusal(record)
         # The gate cannot see what robots.txt said or what a name resolved to.
         same_address = before.reason in ADDRESS_REFUSALS and record.reach == before.record.reach
-        if same_address or before.reason in ("", ROBOTS_REFUSAL, CANONICAL, UNREACHABLE):
+        if same_address or before.reason in _LASTING:
             return before.reason
         return self._gate.refusal(record)
 
     def widen_scope(self, host: str) -> None:
         """A seed that has moved is still a seed."""
-        hosts = self._store.get("seed_hosts", [])
-        if host not in hosts:
-            self._store.put("seed_hosts", [*hosts, host])
-            if self._gate.hosts is not None and not self._gate.subdomains:
-                self._gate.hosts |= {host.removeprefix("www.")}
+        if self._gate.hosts is not None and not self._gate.subdomains and not self._gate.in_scope(host):
+            self._gate.hosts |= {host.removeprefix("www.")}
+        self._store.hosts.mark_seeds([host])

@@ -12,9 +12,12 @@ from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.learner import PageLinks, links_of_page
 from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.store.pages import StoredPage
+from focuscrawl.web.answers import PLACEHOLDER_CHARS
 from focuscrawl.web.fingerprints import similarity
 
 _REWRITTEN = 0.3  # A page that keeps less of its text than this is judged afresh.
+_LONGEST_DOUBT = 7 * 86400.0
 
 
 class PageKeeper:
@@ -40,7 +43,7 @@ class PageKeeper:
         if self.rendering.wants(record, page.document):
             self._render(record, Tier.FRESH if record.tier >= Tier.SPARE else Tier.FOLLOW_UP, batch)
         else:
-            batch.yields += batch.once(("yield", record.id), lambda: self._traps.of_page(record, page, bool(original)))
+            batch.yields += batch.once(("yield", record.id), lambda: self._traps.of_page(record, page, original))
         if original:
             store.pages.remove(record.id)  # Its shell, if this was a render.
             known = self._crawl.learner.memory.pages.get(original)
@@ -53,9 +56,9 @@ class PageKeeper:
             store.pages.label(original or record.id, True, example=True)
 
     def revisit(self, result: FetchResult, batch: Batch) -> None:
-        store, record, page = self._store, result.lease.record, result.page
+        store, record = self._store, result.lease.record
         old = store.pages.get(record.id)
-        finding, summary = finding_of(result, old) if old else (RevisitFinding.UNKNOWN, "")
+        finding = finding_of(result, old)[0] if old else RevisitFinding.UNKNOWN
         same = finding == RevisitFinding.SAME
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.UNCHANGED) if same else result)
         store.urls.close(record.id)
@@ -63,8 +66,34 @@ class PageKeeper:
             store.revisits.postpone(record.id)
             if finding == RevisitFinding.SHELL and self.rendering.enabled and record.purpose == FetchPurpose.REVISIT:
                 self._render(record, Tier.REVISIT, batch)
-            return
-        collected = old.collected
+        elif not self._is_drastic(result, old, finding):
+            self._apply_finding(result, old, seq, batch)
+        else:
+            overdue = store.revisits.in_doubt_for(record.id) > _LONGEST_DOUBT
+            if overdue and not result.page:
+                return self._apply_finding(result, old, seq, batch)
+            store.revisits.postpone(record.id)
+            if overdue or not _is_placeholder(result, old):
+                batch.doubtful[record.id] = result
+
+    def believe(self, result: FetchResult, batch: Batch) -> None:
+        """Apply a revisit that was in doubt."""
+        if old := self._store.pages.get(result.lease.record.id):
+            self._apply_finding(result, old, self._store.history.last_seq(), batch)
+
+    def _is_drastic(self, result: FetchResult, old: StoredPage, finding: RevisitFinding) -> bool:
+        """Whether a site that is turning us away would look like this."""
+        if finding == RevisitFinding.SAME or old.gone or not result.answer:
+            return False
+        return result.page is None or self._is_rewritten(old, result.page)
+
+    def _is_rewritten(self, old: StoredPage, page: AnalysedPage) -> bool:
+        return similarity(self._store.pages.minhash(old.record.id) or b"", page.fingerprint.minhash) < _REWRITTEN
+
+    def _apply_finding(self, result: FetchResult, old: StoredPage, seq: int, batch: Batch) -> None:
+        store, record, page = self._store, result.lease.record, result.page
+        finding, summary = finding_of(result, old)
+        same, collected = finding == RevisitFinding.SAME, old.collected
         store.revisits.record_check(record.id, not same and not old.gone, result.reply)
         if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
             store.revisits.mark_gone(record.id)
@@ -73,7 +102,7 @@ class PageKeeper:
             if finding == RevisitFinding.MOVED:
                 self._links.follow_redirect(result, batch)
         elif page and finding == RevisitFinding.CHANGED:
-            if similarity(store.pages.minhash(record.id) or b"", page.fingerprint.minhash) < _REWRITTEN:
+            if self._is_rewritten(old, page):
                 store.pages.reopen_verdict(record.id)
             self._keep(result, page, seq, batch, self._crawl.options.focus_keep_versions, bool(old.exportable))
             store.revisits.note_change(record.id, *(("changed", summary) if collected else ("new", "")))
@@ -96,3 +125,10 @@ class PageKeeper:
     def _render(self, record: UrlRecord, tier: Tier, batch: Batch) -> None:
         self._store.urls.send_again(FetchPurpose.RENDER, tier, [(record.id, 1.0)])
         batch.offers.append((record.host, tier + 1.0))
+
+
+def _is_placeholder(result: FetchResult, old: StoredPage) -> bool:
+    """A few lines under another title, where there was a page."""
+    new = result.page.document if result.page else None
+    short = min(PLACEHOLDER_CHARS, len(old.document.text) / 2)
+    return new is not None and len(new.text) < short and new.title != old.document.title

@@ -12,6 +12,7 @@ from focuscrawl.core.packing import pack
 from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Outcome, Reply
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.web.answers import NOT_FOUND, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.media import FEED, sniff
@@ -43,6 +44,11 @@ class ResponseParser(ParserInterface):
     def read(self, lease: Lease, reply: Reply) -> FetchResult:
         result = FetchResult(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
         try:
+            if lease.record.purpose == FetchPurpose.PROBE:
+                return result._replace(outcome=Outcome.PROBED)
+            if is_challenge(reply):
+                refused = result.reply._replace(status=403)
+                return result._replace(detail="a browser check", reply=refused, answer="a browser check")
             if reply.status == 304 and lease.record.purpose == FetchPurpose.REVISIT:
                 return result._replace(outcome=Outcome.UNCHANGED, detail="")
             if reply.status in REDIRECTS:
@@ -50,7 +56,8 @@ class ResponseParser(ParserInterface):
             if lease.record.purpose == FetchPurpose.CALLBACK and reply.status < 300:
                 return result._replace(outcome=Outcome.ANSWERED, detail="")
             if reply.status not in (200, 203):
-                return result._replace(transient=reply.status in _TRY_AGAIN or reply.status >= 500)
+                transient = reply.status in _TRY_AGAIN or reply.status >= 500
+                return result._replace(transient=transient, answer=status_answer(reply.status))
             if refresh := _IMMEDIATE_REFRESH.match(reply.header("refresh")):
                 return self._redirect(result, refresh[1])
             kind = sniff(reply.body, reply.header("content-type"))[0]
@@ -74,7 +81,9 @@ class ResponseParser(ParserInterface):
             analysed = analysed._replace(
                 link=Link(origin_of(target) + path_of(resolve(href, record.url) or target).partition("#")[0])
             )
-        return result._replace(outcome=Outcome.REDIRECT, detail=target, links=(analysed,))
+        return result._replace(
+            outcome=Outcome.REDIRECT, detail=target, links=(analysed,), answer=redirect_answer(target)
+        )
 
     def _listing(self, result: FetchResult, body: bytes) -> FetchResult:
         record = result.lease.record
@@ -96,7 +105,7 @@ class ResponseParser(ParserInterface):
         if document.forward:
             return self._redirect(result, document.forward)
         if document.kind == "html" and says_not_found(document):
-            return result._replace(outcome=Outcome.SOFT_404)
+            return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         page = self._extractor.page(document, result.lease.template, record)
         checksum = sha256(reply.body).hexdigest()
         if document.judged_by != "text":
@@ -108,6 +117,7 @@ class ResponseParser(ParserInterface):
             packed_text=pack(document.text.encode()),
             checksum=checksum,
             size=len(reply.body),
+            answer=page_answer(document),
         )
 
 

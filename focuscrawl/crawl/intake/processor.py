@@ -9,21 +9,25 @@ from focuscrawl.crawl.intake.page_keeper import PageKeeper
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
-from focuscrawl.focus.gating.gate import UNREACHABLE
+from focuscrawl.crawl.trouble.blocks import BlockDetector
+from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
 from focuscrawl.focus.learner import PageLinks
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.store.frontier import Frontier
 from focuscrawl.web.sitemaps import INDEX_PLACE
 from focuscrawl.web.urls import origin_of
 
+_OF_STORED_PAGES = (FetchPurpose.RENDER, FetchPurpose.CONTROL)
+
 
 class ResultProcessor:
     def __init__(self, crawl: OpenedCrawl, mode: Mode, frontier: Frontier) -> None:
         self._crawl, self._store, self._mode, self._frontier = crawl, crawl.store, mode, frontier
         self._extractor = crawl.learner.context.extractor
-        self._traps = TrapDetector(crawl.store, crawl.gate)
+        self.traps = TrapDetector(crawl.store, crawl.gate)
         self.links = LinkQueuer(crawl.store, crawl.learner, crawl.gate, mode)
-        self.pages = PageKeeper(crawl, mode, self.links, self._traps)
+        self.pages = PageKeeper(crawl, mode, self.links, self.traps)
+        self.blocks = BlockDetector(crawl, Tier.FOLLOW_UP if mode.discovers else Tier.FRESH)
 
     def process(self, results: Sequence[FetchResult], with_link_scores: bool) -> list[PageScores]:
         """The scores of each result."""
@@ -32,7 +36,19 @@ class ResultProcessor:
         self._store.db.transact(lambda: self._store.urls.raise_host_priority(batch.offers))
         for result in results:
             self._learn_from(result)
+        self.believe(self.blocks.note(results, batch.doubtful))
         return [self._scores_of(result, batch) for result in results]
+
+    def believe(self, revisits: Sequence[FetchResult]) -> None:
+        def apply(batch: Batch) -> None:
+            for result in revisits:
+                self.pages.believe(result, batch)
+            self.links.queue(batch)
+            self._store.urls.raise_host_priority(batch.offers)
+
+        if revisits:
+            once = Once()
+            self._store.db.transact(lambda: apply(Batch(once)))
 
     def refusal(self, record: UrlRecord) -> str:
         """The last check before a fetch. A folded URL hands its place to the same URL on the domain name."""
@@ -41,6 +57,10 @@ class ResultProcessor:
             self.queue(named._replace(tier=record.tier))
             self._store.urls.alias(record.id, named.id, "")
             return "address of a known domain"
+        if record.purpose == FetchPurpose.VISIT and (url := self.traps.without_idle_parameters(record)) != record.url:
+            bare = evidence.redirected(record, self._extractor.analyse_link(Link(url)), record.reach)
+            self.queue(bare._replace(tier=record.tier))
+            return IDLE_PARAMETER
         return self._crawl.gate.refusal(record)
 
     def queue(self, *records: UrlRecord) -> None:
@@ -59,7 +79,7 @@ class ResultProcessor:
             if found.page:
                 urls = (link.link.url for link in found.links if with_link_scores)
                 batch.scores[found.page.id] = PageScores(found.page.score, {url: scores.get(url, 0.0) for url in urls})
-        batch.offers += self._traps.count(batch.yields)
+        batch.offers += self.traps.count(batch.yields)
         for result in sorted(held, key=lambda result: result.lease.record.host):
             self._frontier.release(result)
         return batch
@@ -83,7 +103,9 @@ class ResultProcessor:
     def _will_retry(self, result: FetchResult) -> bool:
         options, lease = self._crawl.options, result.lease
         if not result.outcome.sent:
-            return result.outcome != Outcome.REFUSED
+            return result.outcome not in (Outcome.REFUSED, Outcome.PROBED)
+        if lease.record.purpose == FetchPurpose.REVISIT and result.outcome == Outcome.REDIRECT:
+            return result.sets_cookie and not lease.attempts and result.reply.status not in (301, 308)
         retries = options.retry_times if options.retry_enabled and lease.record.purpose != FetchPurpose.REVISIT else 0
         return result.transient and lease.attempts < retries
 
@@ -100,17 +122,22 @@ class ResultProcessor:
 
     def _settle(self, result: FetchResult, batch: Batch) -> None:
         record = result.lease.record
-        if self._mode.follows_sitemaps:
+        if result.robots:
+            self._store.hosts.keep_robots(origin_of(record.url), result.robots)
+        if self._mode.follows_sitemaps and result.sitemaps:
             sitemaps = [self._extractor.analyse_link(Link(url)) for url in result.sitemaps]
             self.links.add_sitemaps(record, result.zone, sitemaps, batch)
-        if record.purpose == FetchPurpose.CALLBACK:  # It has no place in the stored queue.
+        if result.lease.ticket:  # It has no place in the stored queue.
             if result.outcome.sent:
                 self._store.history.record(self._crawl.run, result)
         elif result.outcome == Outcome.REFUSED:
             self._store.revisits.postpone(record.id)
-            self._store.urls.park(record.id, "" if record.purpose == FetchPurpose.RENDER else result.detail)
+            self._store.urls.park(record.id, "" if record.purpose in _OF_STORED_PAGES else result.detail)
         elif self._will_retry(result):
             self._put_back(result, batch)
+        elif record.purpose == FetchPurpose.CONTROL:
+            self._store.history.record(self._crawl.run, result._replace(outcome=Outcome.CONTROL))
+            self._store.urls.close(record.id)
         elif record.purpose == FetchPurpose.REVISIT or (record.purpose, record.tier) == (
             FetchPurpose.RENDER,
             Tier.REVISIT,
@@ -134,7 +161,9 @@ class ResultProcessor:
         self._store.urls.close(record.id)
         if record.purpose == FetchPurpose.RENDER:  # The plain page stands.
             return
-        if result.outcome == Outcome.REDIRECT:
+        if result.may_pass:
+            self._store.urls.defer(record, result.lease.score / 2)
+        elif result.outcome == Outcome.REDIRECT:
             self.links.follow_redirect(result, batch)
         elif result.outcome == Outcome.SITEMAP:
             self._store.revisits.hint(result.modified_hints)
@@ -146,4 +175,4 @@ class ResultProcessor:
             )
             batch.found_links.append(PageLinks(referrer, links, only_new=True))
         elif result.outcome == Outcome.SOFT_404:
-            batch.yields += self._traps.of_nothing(record)
+            batch.yields += self.traps.of_nothing(record)

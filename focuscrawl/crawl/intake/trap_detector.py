@@ -1,51 +1,109 @@
 """Keep count of which URL patterns still yield new text, and cut off those that do not."""
 
+import random
+from collections import Counter
+
+from cachetools import LRUCache
+
 from focuscrawl.core.records import AnalysedPage, PatternYield, UrlRecord
 from focuscrawl.focus.gating import traps
-from focuscrawl.focus.gating.gate import STALE_PATTERN, Gate
+from focuscrawl.focus.gating.gate import IDLE_PARAMETER, STALE_PATTERN, Gate
 from focuscrawl.store import Store
+from focuscrawl.web.urls import url_id
 
 _REMEMBERED_INDEXES = 10_000
+_REQUESTS_BETWEEN_TRIALS = 100
+_PARAMETER_TRIALS = frozenset(30 * 3**n for n in range(12))  # Which uses of an idle parameter are fetched after all.
+
+Yields = list[tuple[str, PatternYield]]
 
 
 class TrapDetector:
     def __init__(self, store: Store, gate: Gate) -> None:
         self._store, self._gate = store, gate
         self._novelty = traps.NoveltyFilter()
-        self._credited: set[int] = set()
+        self._credited: LRUCache[int, bool] = LRUCache(_REMEMBERED_INDEXES)
+        self._wider: LRUCache[str, list[str]] = LRUCache(_REMEMBERED_INDEXES)
+        self._dropped: Counter[str] = Counter()
+        self._trial_at = 0
 
-    def of_page(self, record: UrlRecord, page: AnalysedPage, duplicate: bool) -> list[tuple[str, PatternYield]]:
-        patterns, has_text = traps.patterns_of(record.url), page.document.judged_by == "text"
-        if duplicate or (has_text and not self._novelty.is_new(page.fingerprint.shingles, record.host)):
+    def of_page(self, record: UrlRecord, page: AnalysedPage, original: int | None) -> Yields:
+        """`original` is the stored page that this one repeats."""
+        if original:
+            return self._of_idle_parameters(record, original) or self.of_nothing(record)
+        if page.document.judged_by == "text" and not self._novelty.is_new(page.fingerprint.shingles, record.host):
             return self.of_nothing(record)
+        patterns = traps.patterns_of(record.url)
         index = [pattern for pattern in self._index_patterns(record.parent) if pattern not in patterns]
-        return [(pattern, PatternYield.FRESH) for pattern in patterns] + [
-            (pattern, PatternYield.LED_ON) for pattern in index
-        ]
+        fresh = [*patterns, *self._telling_parameters(record)]
+        return [(pattern, PatternYield.FRESH) for pattern in fresh] + [(p, PatternYield.LED_ON) for p in index]
 
-    def of_nothing(self, record: UrlRecord) -> list[tuple[str, PatternYield]]:
-        return [(pattern, PatternYield.STALE) for pattern in traps.patterns_of(record.url)]
+    def of_nothing(self, record: UrlRecord) -> Yields:
+        patterns = traps.patterns_of(record.url)
+        self._wider.update((pattern, patterns[number + 1 :]) for number, pattern in enumerate(patterns))
+        return [(pattern, PatternYield.STALE) for pattern in patterns]
 
-    def count(self, yields: list[tuple[str, PatternYield]]) -> list[tuple[str, float]]:
+    def without_idle_parameters(self, record: UrlRecord) -> str:
+        gate, idle = self._gate, []
+        if "?" not in record.url or not (gate.finds_traps and gate.cut_patterns and record.depth):
+            return record.url
+        for parameter in traps.parameters_of(record.url):
+            if key := min(gate.cut_patterns.intersection(traps.parameter_keys(record.host, parameter)), default=""):
+                self._dropped[key] += 1
+                idle += [] if self._dropped[key] in _PARAMETER_TRIALS else [parameter]
+        return traps.without(record.url, idle) if idle else record.url
+
+    def try_a_cut(self, sent: int) -> None:
+        """Now and then, let one refused URL through. If it has new text, its pattern opens again."""
+        if self._gate.cut_patterns and sent >= self._trial_at:
+            near = random.Random(self._store.history.last_seq()).getrandbits(63)
+            if identity := self._store.db.transact(lambda: self._store.urls.revive_one(STALE_PATTERN, near)):
+                self._gate.trials.add(identity)
+        if sent >= self._trial_at or not self._gate.cut_patterns:
+            self._trial_at = sent + _REQUESTS_BETWEEN_TRIALS
+
+    def count(self, yields: Yields) -> list[tuple[str, float]]:
         """Returns the offers for Urls.raise_host_priority."""
-        reopened = False
-        for pattern, fresh, stale_run, was_cut in self._store.history.count_yields(yields):
+        history, reopened = self._store.history, False
+        counts = history.count_yields(yields)
+        # Each value of a parameter counts once against its name.
+        values = [key for key, fresh, stale, _ in counts if " " in key and "=" in key and (fresh, stale) == (0, 1)]
+        counts += history.count_yields([(key.partition("=")[0], PatternYield.STALE) for key in values])
+        for pattern, fresh, stale_run, was_cut in counts:
             exhausted = traps.exhausted(pattern, fresh, stale_run)
             if exhausted and not was_cut:
-                self._store.history.set_cut(pattern, True)
+                history.set_cut(pattern, True)
+                history.forget_stale_runs(self._wider.get(pattern, ()))  # The narrow pattern explains them.
                 self._gate.cut_patterns.add(pattern)
             elif was_cut and not exhausted:
-                self._store.history.set_cut(pattern, False)
+                history.set_cut(pattern, False)
                 self._gate.cut_patterns.discard(pattern)
                 reopened = True
-        return self._store.urls.revive([STALE_PATTERN]) if reopened else []
+        return self._store.urls.revive([STALE_PATTERN, IDLE_PARAMETER]) if reopened else []
+
+    def _of_idle_parameters(self, record: UrlRecord, original: int) -> Yields:
+        """Those that one of two URLs of the same page has on top of the other's."""
+        stored = self._store.urls.get(original)
+        if stored is None or stored.record.url.partition("?")[0] != record.url.partition("?")[0]:
+            return []
+        fewer, more = sorted((set(traps.parameters_of(r.url)) for r in (record, stored.record)), key=len)
+        extra = sorted(more - fewer) if fewer < more else []
+        return [(traps.parameter_keys(record.host, parameter)[0], PatternYield.STALE) for parameter in extra]
+
+    def _telling_parameters(self, record: UrlRecord) -> list[str]:
+        """The keys of a new page's parameters, unless the URL without one may still prove to be the same page."""
+        keys: list[str] = []
+        for parameter in traps.parameters_of(record.url):
+            with_value, name = traps.parameter_keys(record.host, parameter)
+            bare = self._store.urls.get(url_id(traps.without(record.url, [parameter])))
+            if bare is None or bare.state == "done":
+                keys += [name, with_value] if with_value in self._gate.cut_patterns else [name]
+        return keys
 
     def _index_patterns(self, parent: int) -> list[str]:
         """A list with no words of its own is no trap if it leads to new text. Each list gets that credit once."""
         if parent in self._credited:
             return []
-        if len(self._credited) > _REMEMBERED_INDEXES:
-            self._credited.clear()
-        self._credited.add(parent)
+        self._credited[parent] = True
         stored = self._store.urls.get(parent)
         return traps.patterns_of(stored.record.url) if stored else []

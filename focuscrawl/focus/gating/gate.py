@@ -15,6 +15,8 @@ DEPTH = "beyond DEPTH_LIMIT"
 NOFOLLOW = "rel=nofollow"
 UNREACHABLE = "its port or scheme did not answer"
 STALE_PATTERN = "trap: pattern yields no new text"
+IDLE_PARAMETER = "a parameter that changes nothing"
+REDIRECT_LOOP = "redirect loop"
 # A change of arguments or settings can lift these.
 CHANGEABLE = (SCOPE, MEDIA, DEPTH, NOFOLLOW)
 
@@ -27,6 +29,8 @@ class Gate:
     max_depth: int = 0
     obey_nofollow: bool = False
     cut_patterns: set[str] = field(default_factory=set)
+    finds_traps: bool = True
+    trials: set[int] = field(default_factory=set)  # URLs that are let through to test a cut.
 
     def refusal(self, record: UrlRecord) -> str:
         if reason := out_of_reach(zone_of(record.host) or 0, record.reach):
@@ -45,6 +49,8 @@ class Gate:
             return DEPTH
         if self.obey_nofollow and 0 < record.inlinks <= record.nofollow_links:
             return NOFOLLOW
+        if not self.finds_traps or record.id in self.trials:
+            return ""
         if self.cut_patterns and not self.cut_patterns.isdisjoint(traps.patterns_of(record.url)):
             return STALE_PATTERN
         return traps.malformed(record.url)

@@ -1,0 +1,63 @@
+"""Decide how many requests to have open, and lease the URLs for them."""
+
+import time
+from collections.abc import Sequence
+
+from cachetools import TTLCache
+
+from focuscrawl.config.options import MAX_OPEN_REQUESTS
+from focuscrawl.core.records import FetchResult, Lease, Outcome
+from focuscrawl.crawl.intake.processor import ResultProcessor
+from focuscrawl.crawl.own_requests import OwnRequestQueue
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.crawl.tally import RunTally
+from focuscrawl.store.frontier import Frontier
+from focuscrawl.web.urls import origin_of
+
+_LEAST_OPEN = 6
+# An open request was chosen without what the others will teach, so only a small part of a crawl is open at once.
+_OF_THE_BUDGET, _OF_WHAT_IS_KNOWN = 1 / 50, 1 / 10
+_MAX_BACKLOG = 24
+_REMEMBERED_ORIGINS, _ROBOTS_LOOKED_UP_SECONDS = 10_000, 3600
+
+
+class Leaser:
+    def __init__(
+        self, crawl: OpenedCrawl, frontier: Frontier, processor: ResultProcessor, own: OwnRequestQueue, tally: RunTally
+    ) -> None:
+        self._crawl, self._frontier, self._processor, self._own, self._tally = crawl, frontier, processor, own, tally
+        # Hosts whose robots.txt has been read for a page that is still to come, and when that promise lapses.
+        self._promised: dict[str, float] = {}
+        self._looked_up: TTLCache[str, bool] = TTLCache(_REMEMBERED_ORIGINS, _ROBOTS_LOOKED_UP_SECONDS)
+
+    @property
+    def slots(self) -> int:
+        crawl = self._crawl
+        useful = max(
+            _LEAST_OPEN, crawl.arguments.budget * _OF_THE_BUDGET, crawl.learner.memory.seen * _OF_WHAT_IS_KNOWN
+        )
+        return crawl.options.concurrent_requests or min(int(useful), MAX_OPEN_REQUESTS)
+
+    def note(self, results: Sequence[FetchResult]) -> None:
+        due = time.monotonic() + self._crawl.options.download_delay
+        self._promised.update((r.lease.record.host, due) for r in results if r.outcome == Outcome.POSTPONED)
+
+    def room(self, backlog: int) -> int:
+        """How many more requests may be opened now."""
+        now, tally = time.monotonic(), self._tally
+        self._promised = {host: due for host, due in self._promised.items() if due > now}
+        unspent = self._crawl.arguments.budget - tally.sent - len(self._promised)
+        room = min(self.slots, unspent) - len(tally.in_hand)
+        return room if self._crawl.options.concurrent_requests else min(room, _MAX_BACKLOG - backlog)
+
+    def lease(self, room: int) -> list[Lease]:
+        own, refusal = self._own.lease(room), self._processor.refusal
+        queued = self._crawl.store.db.transact(lambda: self._frontier.lease(room - len(own), refusal, self.slots))
+        return [self._equipped(lease) for lease in own + queued]
+
+    def _equipped(self, lease: Lease) -> Lease:
+        origin = origin_of(lease.record.url)
+        if origin not in self._looked_up:
+            self._looked_up[origin] = True
+            lease = lease._replace(robots=self._crawl.store.hosts.robots(origin))
+        return lease._replace(template=self._processor.pages.templates.of(lease.record.host))

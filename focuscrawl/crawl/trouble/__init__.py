@@ -1,0 +1,1 @@
+"""Tell trouble that will pass from news about a page."""

@@ -1,0 +1,183 @@
+"""Notice that a site has begun to give one answer for every URL, whatever its status or language.
+
+A members' area or a row of dead links looks the same, so a page that the site has served before is asked for again.
+If that control gets the same answer, the host is left alone and its URLs are put back.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from focuscrawl.core.notices import warn
+from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, Tier, UrlRecord
+from focuscrawl.crawl.start import OpenedCrawl
+from focuscrawl.web.answers import (
+    NOT_FOUND,
+    PLACEHOLDER_CHARS,
+    SAME_PAGE,
+    in_words,
+    page_answer,
+    redirect_answer,
+)
+
+_IN_A_ROW, _DEAD_LINKS_IN_A_ROW, _MOST_IN_A_ROW = 5, 10, 160
+_PAUSE = 900.0
+_HOSTS = 5000
+_WATCHED = (FetchPurpose.VISIT, FetchPurpose.REVISIT)
+
+
+@dataclass
+class _Streak:
+    """The latest URLs of a host, which have all got one answer."""
+
+    answer: str = ""
+    leases: dict[int, Lease] = field(default_factory=dict)
+    landings: list[Lease] = field(default_factory=list)  # Where their redirects led.
+    doubtful: list[FetchResult] = field(default_factory=list)
+    needed: int = _IN_A_ROW
+    control_sent: bool = False
+    good_page: int = 0  # The last one before the streak.
+    last_page: int = 0
+    looks_like_refusal: bool = False
+
+
+class BlockDetector:
+    def __init__(self, crawl: OpenedCrawl, control_tier: Tier) -> None:
+        self._crawl, self._store, self._tier = crawl, crawl.store, control_tier
+        self._streaks: LRUCache[str, _Streak] = LRUCache(_HOSTS)
+        self._blocked = crawl.store.hosts.blocked()
+
+    def try_blocked_hosts(self) -> None:
+        """Each gets one request at the start of a run."""
+        for host, answer in self._blocked.items():
+            if control := self._control_for(host, _Streak(answer)):
+                self._store.urls.send_control(control, self._tier)
+
+    def note(self, results: Sequence[FetchResult], doubtful: Mapping[int, FetchResult]) -> list[FetchResult]:
+        """Takes results that have been stored. Returns the doubtful revisits that can now be believed."""
+        believed: list[FetchResult] = []
+        for result in results:
+            record = result.lease.record
+            if not result.reply.status or not result.outcome.sent or (result.transient and not result.answer):
+                continue
+            streak = self._streaks.setdefault(record.host, _Streak())
+            if record.purpose == FetchPurpose.CONTROL:
+                believed += self._note_control(record.host, streak, result)
+            elif record.redirects and redirect_answer(record.url) == streak.answer:
+                streak.landings.append(result.lease)
+            elif record.purpose in _WATCHED:
+                believed += self._note_answer(record.host, result, doubtful.get(record.id))
+        return believed
+
+    def conclude(self) -> list[FetchResult]:
+        """No more evidence will come in this run. What looked like a refusal is left to the next."""
+        believed = []
+        for streak in list(self._streaks.values()):
+            believed += self._end(streak)
+        return believed
+
+    def _note_answer(self, host: str, result: FetchResult, doubtful: FetchResult | None) -> list[FetchResult]:
+        streak, record, believed = self._streaks[host], result.lease.record, []
+        if not result.answer or result.answer != streak.answer:
+            believed = self._end(streak)
+            gone = result.answer == NOT_FOUND or result.reply.status in (301, 308)
+            self._streaks[host] = streak = _Streak(
+                result.answer,
+                needed=_DEAD_LINKS_IN_A_ROW if gone else _IN_A_ROW,
+                good_page=streak.last_page or streak.good_page,
+                looks_like_refusal=_looks_like_refusal(result),
+            )
+            if (result.page or result.outcome == Outcome.UNCHANGED) and not (doubtful or streak.looks_like_refusal):
+                streak.last_page = record.id
+        if host in self._blocked and self._blocked[host] != result.answer:
+            self._unblock(host)
+        if not result.answer:
+            return believed
+        streak.leases.setdefault(record.id, result.lease)
+        streak.doubtful += [doubtful] if doubtful else []
+        if host in self._blocked:
+            self._block(host, streak, result.answer)
+        elif len(streak.leases) >= streak.needed and not streak.control_sent:
+            believed += self._test(host, streak, result)
+        return believed
+
+    def _test(self, host: str, streak: _Streak, result: FetchResult) -> list[FetchResult]:
+        control = self._control_for(host, streak)
+        if control and control.id not in streak.leases:
+            streak.control_sent = True
+            self._store.db.transact(lambda: self._store.urls.send_control(control, self._tier))
+            return []
+        shell = result.page is not None and result.page.document.script_shell
+        if control or streak.doubtful or (streak.looks_like_refusal and not shell):
+            self._block(host, streak, streak.answer)
+            return []
+        return self._acquit(streak)
+
+    def _note_control(self, host: str, streak: _Streak, result: FetchResult) -> list[FetchResult]:
+        suspected = streak.answer if streak.control_sent else self._blocked.get(host)
+        if suspected and result.answer == suspected:
+            self._block(host, streak, suspected)
+            return []
+        self._unblock(host)
+        return self._acquit(streak) if streak.control_sent else []
+
+    def _control_for(self, host: str, streak: _Streak) -> UrlRecord | None:
+        for identity in (streak.good_page, self._store.hosts.first_page(host)):
+            page = self._store.pages.get(identity) if identity else None
+            if page and not page.gone and not page.script_shell and page_answer(page.document) != streak.answer:
+                return page.record
+        return None
+
+    def _acquit(self, streak: _Streak) -> list[FetchResult]:
+        believed = streak.doubtful
+        streak.leases, streak.landings, streak.doubtful = {}, [], []
+        streak.control_sent = streak.looks_like_refusal = False
+        streak.needed = min(4 * streak.needed, _MOST_IN_A_ROW)
+        return believed
+
+    def _end(self, streak: _Streak) -> list[FetchResult]:
+        """A streak has ended without a control."""
+        leases, doubtful = list(streak.leases.values()), streak.doubtful
+        streak.leases, streak.doubtful = {}, []
+        if len(leases) > 1 and streak.looks_like_refusal and not streak.answer.startswith("HTTP"):
+
+            def defer() -> None:
+                for lease in leases:
+                    if lease.record.purpose == FetchPurpose.VISIT:
+                        self._store.urls.defer(lease.record, lease.score)
+
+            self._store.db.transact(defer)
+        # Different pages do not turn into the same one.
+        return [] if len(doubtful) > 1 and streak.answer.startswith(SAME_PAGE) else doubtful
+
+    def _block(self, host: str, streak: _Streak, answer: str) -> None:
+        store, leases = self._store, list(streak.leases.values())
+        false_pages = [
+            lease.record.id for lease in (*leases, *streak.landings) if lease.record.purpose == FetchPurpose.VISIT
+        ]
+
+        def block() -> None:
+            for identity in false_pages:
+                store.pages.remove(identity)
+            store.urls.take_back(leases)
+            # A site that has really lost its pages must be able to say so on later visits.
+            store.hosts.block(host, "" if answer == NOT_FOUND else answer, in_words(answer), _PAUSE)
+
+        store.db.transact(block)
+        for identity in false_pages:
+            self._crawl.learner.memory.pages.pop(identity, None)
+        if host not in self._blocked:
+            warn(f"leaving {host} alone for now: {in_words(answer)}. Its URLs are kept.")
+        self._blocked[host] = answer
+        self._streaks[host] = _Streak(good_page=streak.good_page)
+
+    def _unblock(self, host: str) -> None:
+        if self._blocked.pop(host, None):
+            self._store.hosts.unblock(host)
+
+
+def _looks_like_refusal(result: FetchResult) -> bool:
+    if result.page:
+        return len(result.page.document.text) < PLACEHOLDER_CHARS // 2 and len(result.page.links) < 3
+    return result.may_pass or result.reply.status in (302, 303, 307)
