@@ -7,10 +7,13 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tests.sites import wait_until
 
+PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 POSTGRES_PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 
 
@@ -25,6 +28,25 @@ def wait_for_port(port):
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     wait_until(answers)
+
+
+@contextmanager
+def pooler(url, mode):
+    """PgBouncer in front of a database."""
+    target, port = urlsplit(url), free_port()
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(
+            f"[databases]\n* = host={target.hostname} port={target.port} user={target.username}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nauth_type = any\npool_mode = {mode}\nunix_socket_dir =\n"
+        )
+        file.flush()
+        os.chmod(file.name, 0o644)
+        with subprocess.Popen([PGBOUNCER, "-q", file.name], user="postgres" if os.geteuid() == 0 else None) as process:
+            try:
+                wait_for_port(port)
+                yield f"postgresql://{target.username}@127.0.0.1:{port}{target.path}"
+            finally:
+                process.kill()
 
 
 class Cluster:

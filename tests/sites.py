@@ -1,6 +1,7 @@
 """Tiny sites on loopback that record what they are asked, and generated texts to fill them."""
 
 import random
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -78,7 +79,8 @@ class Site:
     def __init__(self, pages=None, address="127.0.0.1", tls=None, protocol="HTTP/1.1"):
         self.pages, self.hits = {} if pages is None else pages, []
         handler = type("Handler", (_Handler,), {"site": self, "protocol_version": protocol})
-        self._server = _Server((address, 0), handler)
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        self._server = type("Server", (_Server,), {"address_family": family})((address, 0), handler)
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
@@ -124,7 +126,7 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 self._send(answer if isinstance(answer, Answer) else Answer(answer))
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def _send(self, answer):
         time.sleep(answer.delay)

@@ -32,6 +32,7 @@ def test_a_released_crawl_opens_whole_and_goes_on(user, serve, old_state):
 
     user.env["http_proxy"] = (proxy := serve(old_web())).url
     ran = user.crawl(state=old_state)
+    assert "/birds/flaky" in ran.paths  # That release had given it up.
     assert not {item["url"] for item in before} & set(proxy.paths) and len(proxy.paths) >= 6
     assert {f"{HOME}birds/{n}" for n in range(1, 8)} <= {item["url"] for item in ran.items}
     assert not any("finance" in path or path == "/birds/0" for path in ran.paths)

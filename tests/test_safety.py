@@ -4,12 +4,15 @@ import base64
 import datetime
 import ipaddress
 import json
+import os
 import ssl
 
+import certifi
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from focuscrawl.web.trust import authority_files
 from tests.sites import page, redirect
 
 STUB = {"TWISTED_DNS_RESOLVER": "tests.stub_resolver.StubResolver"}
@@ -44,27 +47,33 @@ def test_a_private_seed_opens_only_its_own_kind_of_address(user, serve):
     assert refusals(user) == {"private address: private": 2, "private address: link-local": 1}
 
 
-def test_certificates_are_verified(user, serve):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+def test_certificates_are_verified_and_a_missing_intermediate_is_named(user, serve):
+    now, day, pem = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1), serialization.Encoding.PEM
+    names = [x509.Name.from_rfc4514_string(f"CN={name}") for name in ("Root", "Middle", "Site")]
+    keys = [ec.generate_private_key(ec.SECP256R1()) for _ in names]
+    root, middle, own = (
+        x509.CertificateBuilder(names[issuer], names[n], keys[n].public_key(), n + 1, now - day, now + day)
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
-        .add_extension(x509.BasicConstraints(True, None), True)
-        .sign(key, hashes.SHA256())
+        .add_extension(x509.BasicConstraints(n < 2, None), True)
+        .sign(keys[issuer], hashes.SHA256())
+        .public_bytes(pem)
+        for n, issuer in enumerate((0, 0, 1))
     )
-    pem = serialization.Encoding.PEM
-    trusted = user.write("cert.pem", certificate.public_bytes(pem))
-    secret = user.write(
-        "key.pem", key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
+    secret = keys[2].private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(trusted, secret)
+    context.load_cert_chain(user.write("site.pem", own + secret))
     site = serve({"/": page("birds", 0)}, tls=context)
-    user.crawl(site, check=False).assert_refused("bad certificate")
-    assert not site.hits
-    user.env["SSL_CERT_FILE"] = str(trusted)
+    user.env["SSL_CERT_FILE"] = str(user.write("trusted.pem", root))
+    ran = user.crawl(site, check=False)
+    ran.assert_refused("bad certificate", "intermediate certificate, CN=Middle", "SSL_CERT_FILE")
+    assert not site.hits and "offline" not in ran.err
+    user.write("trusted.pem", root + middle)
     assert user.crawl(site).paths == ["/"]
+
+
+def test_the_users_authorities_add_to_the_usual_ones(user, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(own := user.write("own.pem", "mine").resolve()))
+    assert {os.path.realpath(certifi.where()), str(own)} <= set(authority_files())
 
 
 def test_a_seeds_password_goes_to_its_site_and_nowhere_else(user, serve):

@@ -102,3 +102,32 @@ def test_text_stays_text(store):
     queue(store, (1, host, 0.5))
     store.put("note", host)
     assert store.get("note") == host and lease(store, Frontier(store.db, 1, Pace()), 1)[0].record.host == host
+
+
+def test_the_hosts_of_one_domain_or_address_share_a_pace_across_workers(store):
+    first, second = (Frontier(store.db, owner, Pace(delay=30, max_per_host=50)) for owner in (1, 2))
+    hosts = ["a.farm.co.uk", "b.farm.co.uk", "ann.blogspot.com", "bob.blogspot.com", "other.co.uk"]
+    queue(store, *((number, host, 0.9 - number / 100) for number, host in enumerate(hosts, 1)))
+    leased = lease(store, first, 1) + lease(store, second, 9)
+    assert [held.record.host for held in leased] == [hosts[0], *hosts[2:]]
+    finish(store, first, leased[0])
+    assert not lease(store, second, 9)
+
+    eager = Frontier(store.db, 3, Pace(delay=0))
+    queue(store, *((100 * site + n, f"site{site}.test", 0.95) for site in range(1, 21) for n in (0, 1)))
+    for held in lease(store, eager, 20):
+        finish(store, eager, held, address="192.0.2.1")
+    assert len(lease(store, eager, 20)) == 8
+
+
+def test_slow_hosts_hold_half_of_the_open_requests_at_most(store):
+    worker = Frontier(store.db, 1, Pace(delay=0))
+    queue(store, *((n, f"{'slow' if n < 10 else 'fast'}{n}.test", 0.9 - n / 100) for n in range(1, 20)))
+    store.db.run("UPDATE hosts SET seconds = 20 WHERE host LIKE 'slow%'")
+    leased = store.db.transact(lambda: worker.lease(8, slots=8))
+    assert [held.record.host[:4] for held in leased] == ["slow"] * 4 + ["fast"] * 4
+
+
+def test_a_page_with_more_terms_than_a_tsvector_holds_is_indexed(store):
+    store.search.add([(1, "title", " ".join(f"t{4_000_000_000 + n}" for n in range(200_000)))])
+    assert store.db.value("SELECT count(*) FROM search") == 1

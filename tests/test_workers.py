@@ -4,8 +4,12 @@ import json
 import time
 from importlib.util import find_spec
 
+import pytest
+
+from focuscrawl.core.errors import FocusError
+from focuscrawl.store import Store
 from tests.conftest import needs, read_items
-from tests.servers import POSTGRES_PROGRAMS, Cluster, free_port
+from tests.servers import PGBOUNCER, POSTGRES_PROGRAMS, Cluster, free_port, pooler
 from tests.sites import Answer, mixed_site, page, wait_until
 
 
@@ -82,3 +86,12 @@ def test_the_password_reaches_no_message(user):
         )
         ran.assert_refused()
         assert "ter2" not in ran.err
+
+
+def test_a_pooler_in_transaction_mode_is_refused_and_one_in_session_mode_works(postgres):
+    needs(PGBOUNCER, "PgBouncer")
+    with pooler(postgres, "transaction") as url, pytest.raises(FocusError, match="transaction mode"):
+        Store("birds", url)
+    with pooler(postgres, "session") as url, Store("birds", url) as store:
+        store.create()
+        assert store.exists()
