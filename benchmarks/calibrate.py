@@ -37,7 +37,7 @@ _OF_SECTIONS = ["section_named", "section_partly", "section_missed", "section_ex
 FEATURES = {
     "entry": [*_OF_ANY_LINK, "context_mentions", "context_meaning", "context_nearest", *_OF_SECTIONS],
     "site_link": [*_OF_ANY_LINK, "url_words", "url_profile", "sources_support"],
-    FINAL: ["text", "support", "meaning", "meaning_examples", *_OF_SECTIONS],
+    FINAL: ["text", "support", "meaning", *_OF_SECTIONS],
 }
 AGAINST = ("section_missed",)
 # A link's weights are drawn toward this many log-odds for each standard deviation of a feature.

@@ -17,7 +17,7 @@ from typing import Any
 from focuscrawl.core.records import Document, Link
 from focuscrawl.web.listing_urls import listing_url
 from focuscrawl.web.reading import read_document
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.urls import normalise, url_id
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -101,10 +101,14 @@ def cache_path(name: str, sources: list[Path]) -> Path:
 
 @cache
 def load_web(name: str) -> Web:
-    path = cache_path(name, list((ROOT / "focuscrawl" / "web" / "html").glob("*.py")))
+    path = cache_path(name, list((ROOT / "focuscrawl" / "web").rglob("*.py")))
     if not path.exists():
         pages = {normalise(live(record["url"])) or "": record for record in records(name)}
         documents = {url: read_document(url, live(page["body"]).encode(), page["type"]) for url, page in pages.items()}
+        spelt = {url_id(url): url for url in pages}
+        for url, document in documents.items():
+            links = tuple(link._replace(url=spelt.get(url_id(link.url), link.url)) for link in document.links)
+            documents[url] = document._replace(links=links)
         labels = {url: set(page["labels"]) for url, page in pages.items()}
         path.write_bytes(pickle.dumps(Web(next(iter(pages)), documents, labels)))
     web: Web = pickle.loads(path.read_bytes())

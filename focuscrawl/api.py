@@ -8,7 +8,9 @@ import numpy as np
 
 from focuscrawl.collection.items import items_of
 from focuscrawl.collection.selection import Selection
+from focuscrawl.config.arguments import TEXT_FORMS
 from focuscrawl.config.options import Options, read_options
+from focuscrawl.core.errors import unknown
 from focuscrawl.core.records import Document, Link, UrlRecord
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.learning.term_weights import TermWeights
@@ -48,12 +50,14 @@ def load_topic(topic: str, state: str | PathLike[str] | None = None) -> Scorer:
 
 
 def iter_items(
-    topic: str, state: str | PathLike[str] | None = None, *, off_topic: bool = False
+    topic: str, state: str | PathLike[str] | None = None, *, off_topic: bool = False, text: str = ""
 ) -> Iterator[dict[str, Any]]:
     """The items of a stored crawl, as `scrapy export` gives them."""
+    if text not in ("", *TEXT_FORMS):
+        raise unknown("form of text", text, TEXT_FORMS)
     with Store.existing(topic, None if state is None else str(state)) as store:
         for pages in Selection(off_topic_too=off_topic).batches(store):
-            yield from items_of(store, pages)
+            yield from items_of(store, pages, text)
 
 
 def default_options() -> Options:

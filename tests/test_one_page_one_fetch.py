@@ -48,7 +48,7 @@ def test_duplicates_are_exported_once_with_their_aliases(user, serve):
         "/copy": article(),
         "/near": article("Printed on Tuesday"),
         "/print": canonical("named", "/named"),
-        "/named": page("birds", "named"),
+        "/named": page("birds", "named", extra=f"<p>{prose('birds', 3, 30)}</p>"),
         "/mistake-1": canonical("m1", "/"),
         "/mistake-2": canonical("m2", "/"),
     }
@@ -64,7 +64,7 @@ def test_duplicates_are_exported_once_with_their_aliases(user, serve):
         "/mistake-1": [],
         "/mistake-2": [],
     }
-    assert "/named" not in site.paths
+    assert site.paths.count("/named") == 1
 
 
 def test_an_ip_address_is_folded_into_its_name(user, serve):

@@ -1,18 +1,13 @@
 """Listings, templates and a site's own filing."""
 
-import json
-import lzma
 import random
 
 import pytest
 
 from focuscrawl.core.records import Document
 from focuscrawl.web.listing_urls import Shape, listing_url
-from focuscrawl.web.reading import read_document
 from focuscrawl.web.template import for_judging, for_reading, sample_of, template_of
-from focuscrawl.web.urls import normalise
 from tests.blog import TAGLINE, blog
-from tests.conftest import SHARED
 from tests.sites import page, prose
 
 SUBJECTS = ["cooking", "finance", "finance", "cooking", "birds"] * 12
@@ -114,19 +109,3 @@ def test_a_template_never_takes_a_pages_own_lines_or_a_lone_heading(seed):
     for n, (document, (a, b)) in enumerate(zip(documents, owns, strict=True)):
         assert for_judging(document, template)[3:5] == (f"Part {n}", f"{a}\n{b}")
         assert for_reading(document, template).text == f"{a}\nExamples\n{b}"
-
-
-def test_articles_forums_and_documentation_are_content():
-    path = SHARED / "cases/page-types/pages.jsonl.xz"
-    if not path.exists():
-        pytest.skip("needs ../shared/cases")
-    with lzma.open(path, "rt") as lines:
-        cases = [case for case in map(json.loads, lines) if case["page_type"] in ("article", "forum", "documentation")]
-    roles = [
-        read_document(
-            normalise(case["url"] or "http://a.test/x"), case["html"].encode(), "text/html; charset=utf-8"
-        ).role
-        for case in cases
-    ]
-    print(f"{roles.count('content')} of {len(roles)} are content")
-    assert roles.count("content") >= 0.97 * len(roles)

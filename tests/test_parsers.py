@@ -17,7 +17,6 @@ from focuscrawl.core.records import Document
 from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.web.encoding import decode
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
-from focuscrawl.web.html.page import main_text
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.robots import RobotsRules
@@ -36,9 +35,9 @@ def cases():
 @pytest.mark.parametrize(
     ("href", "expected"),
     [
-        ("HTTP://Example.TEST.:80/a/./b/../%7euser%2f?x=%c3%a5#top", "http://example.test/a/~user%2F?x=%C3%A5"),
+        ("HTTP://Example.TEST.:80/a/./b/../%7euser%2f?x=%c3%a5#top", "http://example.test/a/%7euser%2f?x=%c3%a5"),
         ("https://user:pw@blåbær.test", "https://xn--blbr-roah.test/"),
-        ("http://a.test/p;jsessionid=1A?utm_medium=x&id=3&sid=0123456789abcdef0123&fbclid=z", "http://a.test/p?id=3"),
+        ("http://a.test/p;jsessionid=1A?utm_medium=x&id=3&PHPSESSID=0123456789abcdef&fbclid=z", "http://a.test/p?id=3"),
         ("http://a.test/(S(lit3py55t21z5v55vlm25s55))/talk?session=12", "http://a.test/talk?session=12"),
         ("http://a.test/story?sid=20240101", "http://a.test/story?sid=20240101"),
         ("mailto:a@b.test", None),
@@ -172,13 +171,14 @@ def test_main_text_of_articles(cases):
 
     precisions, recalls = [], []
     for name, truth in json.loads((cases / "articles/ground-truth.json").read_text()).items():
-        markup = decode(gzip.decompress((cases / f"articles/html/{name}.html.gz").read_bytes()), "charset=utf-8")[0]
-        ours, theirs = shingles(main_text(markup)), shingles(truth["articleBody"])
+        body = gzip.decompress((cases / f"articles/html/{name}.html.gz").read_bytes())
+        text = read_document("http://a.test/x", body, "text/html; charset=utf-8").text
+        ours, theirs = shingles(text), shingles(truth["articleBody"])
         precisions.append((ours & theirs).total() / ours.total())
         recalls.append((ours & theirs).total() / theirs.total())
     f1 = 2 / (1 / mean(precisions) + 1 / mean(recalls))
     print(f"F1 {f1:.3f}")
-    assert f1 >= 0.92
+    assert f1 >= 0.95
 
 
 @pytest.mark.parametrize(

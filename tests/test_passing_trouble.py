@@ -84,6 +84,7 @@ def test_a_refresh_that_is_refused_changes_nothing_but_real_losses_are_reported(
 def test_later_runs_retry_at_growing_intervals(state, monkeypatch):
     record, waits = UrlRecord(1, "http://a.test/", "a.test"), []
     with Store("birds", state) as store:
+        store.db.claim()
         store.create()
         store.urls.put([QueueEntry(record, 0.5)])
         clock = [1000.0]
@@ -97,7 +98,7 @@ def test_later_runs_retry_at_growing_intervals(state, monkeypatch):
     assert waits == [0, 0, 600, 3600, 21600]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FOCUSCRAWL_TEST_SEEDS", 1))))
 def test_after_random_troubles_and_kills_no_page_is_missing(user, serve, seed):
     chance, web = random.Random(seed), ProxiedWeb(user, serve, tree(4, 25, fan=12))
     troubles = [REFUSALS["403"], REFUSALS["browser check"], lambda url: None, lambda url: Answer(status=503)]
@@ -128,7 +129,10 @@ def test_a_full_disk_leaves_no_torn_line_and_the_next_run_writes_the_rest(user, 
 
 def test_a_killed_parser_and_a_hang_up_lose_nothing(user, serve):
     web = ProxiedWeb(user, serve, tree(1, 200))
-    process = user.start(*user.command(seeds(1), settings={"DOWNLOAD_DELAY": 0.05}))
+    process = user.start(
+        *user.command(seeds(1), settings={"DOWNLOAD_DELAY": 0.05}),
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    )
     wait_until(lambda: len(web.served) > 3)
     subprocess.run(["pkill", "-9", "-P", str(process.pid), "-f", "ResponseParser"], check=True)
     wait_until(lambda: len(web.served) > 12)

@@ -188,9 +188,9 @@ def test_ontology_uses_the_labels_of_a_pages_language(tea):
 
 def test_ontology_counts_the_source_page_and_the_level(tea):
     scene = tea("ontology.ttl", SKOS).fetch("plain", FINANCE, "p").fetch("leafy", "oolong", "q")
-    assert scene.fetch("p", "oolong", "b").fetch("q", "oolong", "a").order("b a") == "a b"
+    assert scene.fetch("p", "oolong.", "b").fetch("q", "oolong!", "a").order("b a") == "a b"
     scene = tea("ontology.ttl", SKOS).fetch("top", FINANCE, "p middle").fetch("middle", FINANCE, "q peer")
-    assert scene.fetch("p", "oolong", "b").fetch("q", "oolong", "a").fetch("peer", "oolong").order("b a") == "a b"
+    assert scene.fetch("p", "oolong", "b").fetch("q", "oolong.", "a").fetch("peer", "oolong!").order("b a") == "a b"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Any
 from focuscrawl.core.atomic import replacing
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
+from focuscrawl.web.finishing import finish
 from focuscrawl.web.media import saved_extension
 
 
@@ -15,18 +16,23 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def items_of(store: Store, pages: Sequence[StoredPage]) -> list[dict[str, Any]]:
+def items_of(store: Store, pages: Sequence[StoredPage], text: str = "") -> list[dict[str, Any]]:
+    """`text` is 'plain' or 'markdown'; by default, what the crawl was asked for."""
+    if not pages:
+        return []
+    markdown = (text or store.get("choices", {}).get("text")) == "markdown"
     aliases = store.urls.aliases([page.record.id for page in pages])
-    return [_item(store, page, sorted(aliases[page.record.id])) for page in pages]
+    return [_item(store, page, sorted(aliases[page.record.id]), markdown) for page in pages]
 
 
-def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
+def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) -> dict[str, Any]:
     document, record, is_file = page.reading, page.record, page.document.kind != "html"
+    provenance, text = finish(page.document, store.pages.response(record.id), page.template, markdown)
     return {
         "url": record.url,
         "aliases": aliases,
         "title": document.title or (record.anchor if is_file else ""),
-        "text": document.text,
+        "text": text,
         "score": round(page.score, 4),
         "on_topic": bool(page.on_topic),
         "topic": store.topic,
@@ -34,6 +40,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str]) -> dict[str, Any]:
         "kind": document.kind,
         "role": document.role,
         "language": document.language or None,
+        **provenance._asdict(),
         "fetched_at": timestamp(page.fetched_at),
         "depth": record.depth,
         "parent": page.parent_url,
@@ -56,5 +63,5 @@ def _save(store: Store, page: StoredPage) -> str | None:
         if store.db.read_only:
             return None
         with replacing(path) as file:
-            file.write(store.pages.responses(page.record.id)[0][1].body)
+            file.write(store.pages.response(page.record.id).body)
     return str(path)

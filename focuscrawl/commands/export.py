@@ -1,4 +1,5 @@
 import argparse
+import re
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,15 +17,21 @@ class Command(TopicCommand):
         add = parser.add_argument
         add("-O", dest="target", metavar="FILE", default="-", help="the format follows the extension (default stdout)")
         add("--format", choices=("jsonl", "json", "csv", "parquet", "markdown", "warc"))
-        add("--all", action="store_true", help="add the off-topic pages")
+        add("--all", action="store_true", help="add the off-topic pages and the listings")
+        add("--text", choices=("plain", "markdown"), help="the form of the text field (default: as in the crawl)")
         add("--min-score", type=float, default=0.0, metavar="0..1")
         for name, example in (("media", "pdf,doc"), ("language", "en,no"), ("host", "example.org")):
             add(f"--{name}", action="append", default=[], metavar="LIST", help=f"such as {example}")
         add("--since", metavar="DATE", help="fetched on or after this ISO date or time, in UTC")
         add("--until", metavar="DATE", help="fetched on or before it")
+        add("--published-since", metavar="DATE", help="published on or after this day, month or year")
+        add("--published-until", metavar="DATE", help="published on or before it")
+        add("--allow", metavar="REGEX", default="", help="only URLs that match")
+        add("--deny", metavar="REGEX", default="", help="no URLs that match")
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.collection.selection import Selection
+        from focuscrawl.config.arguments import url_pattern
         from focuscrawl.output.export import export, format_of
         from focuscrawl.store import Store
         from focuscrawl.web.language import language_code
@@ -48,10 +55,13 @@ class Command(TopicCommand):
             _moment(opts.since) if opts.since else 0.0,
             _moment(opts.until) + (86400 if len(opts.until) <= 10 else 1) if opts.until else 1e18,
             hosts=tuple(host_of(site) for site in sites if site),
+            allow=url_pattern("--allow", opts.allow),
+            deny=url_pattern("--deny", opts.deny),
+            published=_period(opts.published_since, opts.published_until),
         )
         format_name = opts.format or format_of(opts.target)
         with Store.existing(topic, opts.state) as store:
-            count = export(store, selection, opts.target, format_name)
+            count = export(store, selection, opts.target, format_name, opts.text or "")
         if opts.target != "-":
             print(f"Exported {counted(count, 'page')} to {opts.target}.", file=sys.stderr)
         if format_name == "markdown" and (others := sum(1 for _ in Path(opts.target).glob("*.md")) - count):
@@ -68,3 +78,11 @@ def _moment(text: str) -> float:
     except ValueError:
         raise FocusError(f"{text!r} is no date; write it as 2026-03-31 or 2026-03-31T14:00") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _period(since: str | None, until: str | None) -> tuple[str, str] | None:
+    """Days compare as text, and "2024~" comes after every day of 2024."""
+    for text in filter(None, (since, until)):
+        if not re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", text):
+            raise FocusError(f"{text!r} is no date; write it as 2026-03-31, 2026-03 or 2026")
+    return (since or "", f"{until or ''}~") if since or until else None

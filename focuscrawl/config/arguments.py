@@ -1,5 +1,6 @@
 """Check the -a arguments of a run before anything is touched."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -7,16 +8,17 @@ from typing import Any
 
 from focuscrawl.core.errors import FocusError, missing_extra, program, unknown
 from focuscrawl.web.media import KINDS
-from focuscrawl.web.urls import host_of, normalise
+from focuscrawl.web.urls import host_of, normalise, path_of
 
 DEFAULT_BUDGET = 1000
 POLICIES = ("optimal", "uniform", "proportional")
+TEXT_FORMS = ("plain", "markdown")
 RENDERERS = ("off", "splash", "browser")
 
 # Left out, these keep the value that the stored crawl has.
 STORED_DEFAULTS: dict[str, Any] = {
     "strategy": "learned", "scope": "web", "media": ["html"], "semantic": False, "render": "off", "listings": False,
-    "traps": True,
+    "traps": True, "text": "plain", "allow": "", "deny": "",
 }  # fmt: skip
 ACCEPTED = {
     "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", *STORED_DEFAULTS),
@@ -42,14 +44,18 @@ class Arguments:
 
 def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
     # Scrapyd passes its own bookkeeping as arguments that start with an underscore.
-    values = {name: _text(value) for name, value in given.items() if not name.startswith("_") and value is not None}
+    values = {
+        name: _text(value, "|" if name in ("allow", "deny") else ",")
+        for name, value in given.items()
+        if not name.startswith("_") and value is not None
+    }
     for name in values:
         if name not in ACCEPTED[mode]:
             raise unknown(f"argument to {mode}:", name, ACCEPTED[mode])
     if not values.get("topic"):
         raise FocusError(f"name a topic, as in: {program()} crawl {mode} -a topic=cycling")
     for name, value in values.items():
-        if not value and name not in ("seeds", "examples"):
+        if not value and name not in ("seeds", "examples", "allow", "deny"):
             raise FocusError(f"-a {name}= has no value")
     readers = {
         "strategy": str.lower,
@@ -57,6 +63,9 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
         "media": lambda value: sorted({_one_of("media kind", k.strip(), KINDS) for k in value.strip(",").split(",")}),
         "semantic": lambda value: switch("semantic", value),
         "render": _renderer,
+        "text": lambda value: _one_of("form of text", value, TEXT_FORMS),
+        "allow": lambda value: url_pattern("allow", value),
+        "deny": lambda value: url_pattern("deny", value),
         "traps": lambda value: switch("traps", value),
         "listings": lambda value: switch("listings", value),
     }
@@ -74,8 +83,8 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
     )
 
 
-def _text(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
+def _text(value: object, separator: str) -> str:
+    return separator.join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
 
 
 def _count(name: str, value: str) -> int:
@@ -88,6 +97,14 @@ def switch(name: str, value: str) -> bool:
     if value.lower() not in _SWITCH:
         raise FocusError(f"{name} must be 1 or 0, not {value!r}")
     return _SWITCH[value.lower()]
+
+
+def url_pattern(name: str, value: str) -> str:
+    try:
+        re.compile(value)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise FocusError(f"{name} is not a regular expression: {error}") from None
+    return value
 
 
 def _one_of(what: str, value: str, choices: tuple[str, ...]) -> str:
@@ -111,5 +128,5 @@ def _scope(value: str) -> str | list[str]:
         url = normalise(entry if "://" in entry else f"http://{entry.lstrip('*.')}")
         if url is None or not ("." in host_of(url) or host_of(url).startswith(("localhost", "[")) or entry[0] in "*."):
             raise FocusError(f"scope must be web, seeds or a list of domains; {entry!r} is none of these")
-        domains.append(host_of(url))
+        domains.append(host_of(url) + path_of(url).partition("?")[0].rstrip("/*"))
     return domains

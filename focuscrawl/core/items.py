@@ -1,6 +1,6 @@
 """The items that the spiders give to pipelines and feeds. docs/reference.md explains each field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -34,8 +34,12 @@ class PageItem(_OpenItem):
     topic: str
     media_type: str
     kind: str
-    role: str
+    # Fields added since 0.1.0 are optional. A plain default would hide the item's own value behind a class attribute.
+    role: str = field(default_factory=lambda: "content", kw_only=True)
     language: str | None
+    published: str | None = field(default_factory=lambda: None, kw_only=True)
+    author: str | None = field(default_factory=lambda: None, kw_only=True)
+    license: str | None = field(default_factory=lambda: None, kw_only=True)
     fetched_at: str
     depth: int
     parent: str | None

@@ -142,10 +142,19 @@ class Document(NamedTuple):
     canonical: str = ""
     forward: str = ""  # The target of an immediate meta refresh.
     noindex: bool = False
+    nofollow: bool = False
     script_shell: bool = False
     judged_by: str = "text"
     role: str = Role.CONTENT.value
     sections: tuple[str, ...] = ()  # The names of the tags and categories that it is filed under.
+
+
+class Provenance(NamedTuple):
+    """Each is None where the document does not say."""
+
+    published: str | None = None
+    author: str | None = None
+    license: str | None = None
 
 
 class AnalysedLink(NamedTuple):
@@ -169,6 +178,7 @@ class TopicMentions(NamedTuple):
     opening: float
     url: float
     avoided: float
+    groups: tuple[float, ...] = ()  # Like `body`, for each group of a topic that has an AND.
 
 
 class TermVector(NamedTuple):
@@ -294,7 +304,8 @@ class FetchResult(NamedTuple):
     reply: Reply = Reply()  # Its body is compressed for the store.
     page: AnalysedPage | None = None
     packed_text: bytes = b""
-    links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's entries.
+    links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's first entries.
+    later_links: tuple[bytes, ...] = ()  # Its other entries, in packed slices.
     kind: str = ""
     checksum: str = ""
     size: int = 0

@@ -17,7 +17,6 @@ class Discovering(Mode):
     def prepare_queue(self) -> None:
         if not self.store.db.shared:  # Elsewhere a refresh may be running beside us.
             self.store.db.transact(lambda: self.store.urls.end_refresh(keep_new_links=False))
-        self.store.urls.revive_deferred()
 
     def failure(self, tally: RunTally, ending: str) -> str:
         if not tally.problem or self.store.pages.any():

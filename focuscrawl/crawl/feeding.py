@@ -125,5 +125,5 @@ def _deliveries(store: Store, pages: list[StoredPage]) -> list[Delivery]:
     deliveries = []
     for page, item in zip(pages, items_of(store, pages), strict=True):
         remote = "://" in (item["path"] or "")
-        deliveries.append(Delivery(item, body=store.pages.responses(page.record.id)[0][1].body if remote else b""))
+        deliveries.append(Delivery(item, body=store.pages.response(page.record.id).body if remote else b""))
     return deliveries

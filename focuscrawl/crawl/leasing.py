@@ -8,8 +8,8 @@ from cachetools import TTLCache
 from focuscrawl.config.options import MAX_OPEN_REQUESTS
 from focuscrawl.core.records import FetchResult, Lease, Outcome
 from focuscrawl.crawl.intake.processor import ResultProcessor
+from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.own_requests import OwnRequestQueue
-from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.store.frontier import Frontier
 from focuscrawl.web.urls import origin_of
@@ -23,9 +23,10 @@ _REMEMBERED_ORIGINS, _ROBOTS_LOOKED_UP_SECONDS = 10_000, 3600
 
 class Leaser:
     def __init__(
-        self, crawl: OpenedCrawl, frontier: Frontier, processor: ResultProcessor, own: OwnRequestQueue, tally: RunTally
+        self, mode: Mode, frontier: Frontier, processor: ResultProcessor, own: OwnRequestQueue, tally: RunTally
     ) -> None:
-        self._crawl, self._frontier, self._processor, self._own, self._tally = crawl, frontier, processor, own, tally
+        self._mode, self._crawl, self._frontier = mode, mode.crawl, frontier
+        self._processor, self._own, self._tally = processor, own, tally
         # Hosts whose robots.txt has been read for a page that is still to come, and when that promise lapses.
         self._promised: dict[str, float] = {}
         self._looked_up: TTLCache[str, bool] = TTLCache(_REMEMBERED_ORIGINS, _ROBOTS_LOOKED_UP_SECONDS)
@@ -59,5 +60,5 @@ class Leaser:
         origin = origin_of(lease.record.url)
         if origin not in self._looked_up:
             self._looked_up[origin] = True
-            lease = lease._replace(robots=self._crawl.store.hosts.robots(origin))
+            lease = lease._replace(robots=self._crawl.store.hosts.robots(origin, self._mode.robots_since))
         return lease._replace(template=self._processor.pages.templates.of(lease.record.host))

@@ -78,6 +78,7 @@ class Summary:
     collection: int = 0
     queued: int = 0
     script_shells: int = 0
+    judged: int = 0  # Pages that could have been exported.
     outcomes: Counter[str] = field(default_factory=Counter)
     refusals: dict[str, int] = field(default_factory=dict)
     waiting_hosts: list[tuple[str, str]] = field(default_factory=list)

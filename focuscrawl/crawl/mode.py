@@ -13,6 +13,7 @@ from focuscrawl.store.urls import QueueEntry
 class Mode:
     discovers: ClassVar[bool]  # It takes seeds, and can run dry.
     follows_sitemaps: bool  # Those that robots.txt names.
+    robots_since = 0.0  # A stored robots.txt that is older is fetched again, even within its day.
     feed: Feed
 
     def __init__(self, crawl: OpenedCrawl, replay: bool) -> None:

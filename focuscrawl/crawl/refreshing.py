@@ -29,7 +29,7 @@ class Refreshing(Mode):
         super().__init__(crawl, replay)
         self.feed = ChangeFeed(crawl.store, crawl.run)
         self._put_first: set[int] = set()
-        self._began = crawl.store.db.now()
+        self._began = self.robots_since = crawl.store.db.now()
 
     def pace(self, usual: Pace) -> Pace:
         return replace(usual, max_per_host=0, floor=Tier.SPARE)

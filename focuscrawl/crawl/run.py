@@ -7,6 +7,7 @@ from focuscrawl.config.options import Options
 from focuscrawl.core.notices import say, warn
 from focuscrawl.core.records import Lease
 from focuscrawl.crawl.discovering import Discovering
+from focuscrawl.crawl.intake.long_lists import LongLists
 from focuscrawl.crawl.intake.processor import ResultProcessor
 from focuscrawl.crawl.leasing import Leaser
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
@@ -37,6 +38,8 @@ class CrawlRun(RunInterface):
         self._own_requests = OwnRequestQueue(crawl, frontier, self._processor)
         self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share)
         frontier.reclaim_expired()
+        if mode.discovers:
+            crawl.store.urls.revive_deferred()
         frontier.reopen()
         self._refits.begin(whole_queue=crawl.new_strategy)
         self._mode.prepare_queue()
@@ -45,8 +48,9 @@ class CrawlRun(RunInterface):
         self._tally = RunTally(crawl)
         self._upkeep = Upkeep(crawl, frontier, self._tally)
         self._stop_rule = StopRule(crawl, frontier, self._tally, self._refits, mode.discovers)
-        self._leaser = Leaser(crawl, frontier, self._processor, self._own_requests, self._tally)
+        self._leaser = Leaser(self._mode, frontier, self._processor, self._own_requests, self._tally)
         self._outage = OutageWatch(crawl, frontier, self._tally)
+        self._long_lists = LongLists(crawl, self._processor.links, mode.discovers)
         self._feeding = False
         choices = crawl.choices
         return RunConfig(
@@ -59,6 +63,7 @@ class CrawlRun(RunInterface):
         self._tally.note_results(given.results)
         self._outage.note(given.results)
         self._leaser.note(given.results)
+        self._long_lists.pending |= any(result.later_links for result in given.results)
         self._own_requests.retry(given.results, scores)
         self._own_requests.add(given.own_requests)
         deliveries = self._deliveries(given.items_awaited)
@@ -93,8 +98,9 @@ class CrawlRun(RunInterface):
             tally.sent,
             tally.finds(),
             store.pages.count_collected(),
-            store.urls.queued(),
+            store.urls.queued() + store.backlog.size(),
             0 if self._processor.pages.rendering.enabled else store.pages.count_script_shells(tally.first_seq),
+            0 if self._crawl.topic.takes_anything else store.pages.count_candidates(),
             tally.outcomes,
             store.urls.parked(),
             self._frontier.waiting_hosts(),
@@ -133,10 +139,13 @@ class CrawlRun(RunInterface):
         if (room := self._leaser.room(backlog)) <= 0:
             return [], _SHORT_WAIT, ""
         self._refits.advance(tally.sent, len(tally.in_hand))
+        self._long_lists.advance(idle=not tally.in_hand)
         self._processor.traps.try_a_cut(tally.sent)
         leases = self._leaser.lease(room)
         tally.note_leases(leases)
-        if len(leases) == room:
+        if self._long_lists.pending and not tally.in_hand:
+            return leases, 0.0, ""
+        if len(leases) == room or self._long_lists.pending:
             return leases, _SHORT_WAIT, ""
         return leases, *self._stop_rule.outlook(bool(self._own_requests))
 

@@ -1,11 +1,14 @@
 """Open a crawl: check everything first, then store the arguments and queue the seeds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
 from focuscrawl.core.errors import FocusError, Warn
+from focuscrawl.core.packing import pack_links
 from focuscrawl.core.records import Document, FetchPurpose, Link, Tier, Zone
 from focuscrawl.focus.gating import gate as gates
 from focuscrawl.focus.gating.gate import Gate
@@ -20,6 +23,8 @@ from focuscrawl.topics.inputs import Inputs, gather_inputs
 from focuscrawl.topics.topic import Topic, load_topic
 from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL
 from focuscrawl.web.urls import host_of, url_id
+
+_SEEDS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         say(f"Starting over; the earlier crawl is kept in {store.db.set_aside()}.")
     is_new = not store.exists()
     store.create()
+    if topic.reading and starts:
+        say(topic.reading)
     if not is_new and starts:
         say(f"Resuming the crawl in {store.db.location}.")
 
@@ -82,12 +89,15 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         if options.files_store:
             store.put("files_store", options.files_store)
         keep_examples(store, inputs.example_documents)
-        _queue_given_urls(store, learner, inputs, reach)
-        _revive(store, [choices["scope"], choices["media"], options.depth_limit, options.focus_obey_nofollow])
+        _queue_inputs(store, learner, inputs, reach)
+        rules = [choices[name] for name in ("scope", "media", "allow", "deny")]
+        _revive(store, [*rules, options.depth_limit, options.focus_obey_nofollow])
 
     store.db.transact(store_arguments)
     restore_learner(learner, store)
     gate, run = build_gate(store, choices, options), store.history.begin_run(arguments.mode, arguments.budget)
+    if choices["scope"] == "seeds" and gate.hosts is not None:  # Those of a long list are not all stored yet.
+        gate.hosts |= {host_of(url).removeprefix("www.") for url in inputs.seeds}
     new_strategy = choices["strategy"] != before["strategy"]
     return OpenedCrawl(
         arguments, options, topic, store, learner, gate, run, choices, inputs.credentials, is_new, new_strategy
@@ -97,8 +107,14 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
 def build_gate(store: Store, choices: dict[str, Any], options: Options) -> Gate:
     scope = choices["scope"]
     hosts = None if scope == "web" else store.hosts.seeds() if scope == "seeds" else scope
+    paths: dict[str, list[str]] = {}
+    for host, slash, path in (entry.removeprefix("www.").partition("/") for entry in hosts or ()):
+        paths.setdefault(host, []).append(slash + path)
     return Gate(
-        None if hosts is None else frozenset(host.removeprefix("www.") for host in hosts),
+        None if hosts is None else frozenset(paths),
+        paths={host: folders for host, folders in paths.items() if all(folders)},
+        allow=choices["allow"],
+        deny=choices["deny"],
         subdomains=isinstance(scope, list),
         media=frozenset(choices["media"]),
         max_depth=options.depth_limit,
@@ -126,21 +142,27 @@ def _search_for_seeds(topic: Topic, options: Options, say: Warn) -> tuple[list[s
     return find_seeds(topic, options.focus_search, options.focus_search_url, options.user_agent, say)
 
 
-def _queue_given_urls(store: Store, learner: Learner, inputs: Inputs, reach: Zone) -> None:
-    tiers = dict.fromkeys(inputs.seeds, Tier.SEED) | dict.fromkeys(inputs.example_urls, Tier.EXAMPLE)
+def _queue_inputs(store: Store, learner: Learner, inputs: Inputs, reach: Zone) -> None:
+    first, later = inputs.seeds[:_SEEDS_AT_ONCE], inputs.seeds[_SEEDS_AT_ONCE:]
+    tiers = dict.fromkeys(first, Tier.SEED) | dict.fromkeys(inputs.example_urls, Tier.EXAMPLE)
+    queue_given_urls(store, learner, tiers, reach)
+    digest = sha256("\n".join(later).encode()).hexdigest()
+    if later and store.get("long_seed_list") != digest:
+        store.backlog.add(0, int(reach), len(first), pack_links(list(map(Link, later))))
+        store.put("long_seed_list", digest)
+
+
+def queue_given_urls(store: Store, learner: Learner, tiers: Mapping[str, Tier], reach: int, start: int = 0) -> None:
     known, done = store.urls.look_up(map(url_id, tiers))
-    entries = []
-    for position, (url, tier) in enumerate(tiers.items()):
-        record = evidence.first_record(
-            learner.context.extractor.analyse_link(Link(url)), int(tier), position, int(reach)
-        )
+    records = []
+    for position, (url, tier) in enumerate(tiers.items(), start):
+        record = evidence.first_record(learner.context.extractor.analyse_link(Link(url)), tier, position, int(reach))
         if record.id not in done:
-            record = evidence.merged(known[record.id].record, record) if record.id in known else record
-            entries.append(QueueEntry(record, learner.priorities([record])[0]))
+            records.append(evidence.merged(known[record.id].record, record) if record.id in known else record)
         elif tier == Tier.EXAMPLE and (stored := store.urls.final(record.id)):
             store.pages.label(stored.record.id, True, example=True)
-    store.urls.raise_host_priority(store.urls.put(entries))
     store.hosts.mark_seeds(set(map(host_of, tiers)))
+    store.urls.raise_host_priority(store.urls.put(list(map(QueueEntry, records, learner.priorities(records)))))
 
 
 def _revive(store: Store, rules: list[Any]) -> None:

@@ -15,6 +15,7 @@ from scrapy.utils.datatypes import LocalCache
 from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from twisted.web.client import HTTPConnectionPool
+from w3lib.url import safe_url_string
 
 from focuscrawl.download.connections import Download, LenientFactory
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
@@ -50,6 +51,9 @@ class CountedHandler(HTTP11DownloadHandler):
         state = request.meta.get(REQUEST_STATE)
         if state is None:
             return await self._download(request)
+        url = state.lease.record.url
+        if url != request.url and safe_url_string(url) == request.url:
+            request._url = url  # Scrapy escapes characters that browsers send as they are.
         try:
             async with self._turn_for(state):
                 state.sent_at = time.monotonic()

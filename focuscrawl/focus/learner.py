@@ -19,6 +19,7 @@ from focuscrawl.core.records import (
     UrlRecord,
 )
 from focuscrawl.core.sampling import evenly_spaced
+from focuscrawl.focus.judging.conjunctions import Conjunctions
 from focuscrawl.focus.judging.judge import Judge
 from focuscrawl.focus.memory import OPENING_CHARS, TrainingPage
 from focuscrawl.focus.ranking import evidence
@@ -86,7 +87,9 @@ class Learner:
     def __init__(self, context: RankerContext, ranker: Ranker, max_barren: int = 0) -> None:
         self.context, self.ranker = context, ranker
         self.memory = context.memory
-        self.judge = Judge(context.weights, context.sections, context.word_vectors, context.model, context.embedder)
+        extractor, vectors = context.extractor, context.word_vectors
+        conjunctions = Conjunctions(extractor, vectors) if extractor.topic.conjunctions else None
+        self.judge = Judge(context.weights, context.sections, vectors, context.model, context.embedder, conjunctions)
         self._takes_anything = context.extractor.topic.takes_anything
         self._max_barren = max_barren if ranker.parks_barren_paths else 0
         self._learned_at = 0

@@ -20,15 +20,15 @@ def reread_outdated(store: Store) -> None:
             store.templates.put(host, templates.of(host))
 
     for pages in store.pages.outdated():
-        documents, hosts = [(page, _read(store, page)) for page in pages], set()
+        documents, hosts = [(page, read_again(store, page)) for page in pages], set()
         for page, document in documents:
             if document.kind == "html" and templates.learn(page.record.host, sample_of(document)) is not None:
                 hosts.add(page.record.host)
         store.db.transact(lambda: keep(documents, hosts))  # noqa: B023
 
 
-def _read(store: Store, page: StoredPage) -> Document:
-    reply = store.pages.responses(page.record.id)[0][1]
+def read_again(store: Store, page: StoredPage) -> Document:
+    reply = store.pages.response(page.record.id)
     try:
         return read_document(page.record.url, reply.body, reply.header("content-type"))
     except Unreadable:

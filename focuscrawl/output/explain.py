@@ -1,5 +1,6 @@
 """Why a URL was or was not fetched, and why a page was judged as it was."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,9 +11,10 @@ from focuscrawl.core.cells import counted
 from focuscrawl.core.errors import FocusError, Unreadable
 from focuscrawl.core.records import Document, Role, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
+from focuscrawl.focus.gating.gate import DENIED, NOT_ALLOWED
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.text.features import with_context
-from focuscrawl.learning.restoring import stored_choices
+from focuscrawl.learning.restoring import remember, stored_choices
 from focuscrawl.learning.term_weights import Terms, TermWeights
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
@@ -22,6 +24,19 @@ from focuscrawl.web.reading import read_local
 from focuscrawl.web.urls import host_of, url_id
 
 _MAX_PATH = 40
+_EVIDENCE = {
+    "text": "likeness to on-topic pages",
+    "support": "your words and examples",
+    "meaning": "the meaning of its words",
+    "section_named": "filed under the topic",
+    "section_partly": "filed under something near",
+    "section_missed": "not in the site's section for the topic",
+    "section_examples": "filed like your examples",
+    "section_best": "its sections' other pages",
+    "veto": "words to avoid, counter-examples or a missing part",
+    "shift": "your labels",
+    "bias": "starting point",
+}
 
 Line = tuple[str, str]  # A heading and its text.
 
@@ -72,6 +87,7 @@ class Explainer:
         if page := store.pages.get(record.id):
             yield "Title", page.reading.title
             yield "Verdict", _verdict(page)
+            yield from self._evidence(page)
             yield from self._reasons(with_context(page.own_document, record))
             if page.document.sections:
                 yield (
@@ -85,7 +101,9 @@ class Explainer:
         if stored.alias_of and (original := self._store.urls.final(stored.record.id)):
             yield "Same page as", original.record.url
         if stored.reason:
-            yield heading, f"refused: {stored.reason}"
+            choices = stored_choices(self._store)
+            rule = {NOT_ALLOWED: choices["allow"], DENIED: choices["deny"]}.get(stored.reason)
+            yield heading, f"refused: {stored.reason}" + (f"={rule}" if rule else "")
         elif stored.state == "queued":
             rank, queued = self._store.urls.rank_of(stored.priority), self._store.urls.queued()
             trouble = self._store.history.trouble_of(stored.record.host)
@@ -104,6 +122,22 @@ class Explainer:
         for number, step in enumerate(reversed(path)):
             how = f'-> "{step.anchor}" ' if step.anchor else "-> "
             yield "" if number else "Path", f"{how}{step.url}" if step.parent else f"{step.url} (seed)"
+
+    def _evidence(self, page: StoredPage) -> Iterator[Line]:
+        assert self._store
+        learner, identity = self._term_weights.learner, page.record.id
+        if identity not in learner.memory.pages:
+            remember(learner, self._store, [identity])
+            learner.learn_now()
+        if page.label is None and (terms := learner.judge.evidence(identity)):
+            ranked = sorted(terms.items(), key=lambda term: -abs(term[1]))
+            yield (
+                "  evidence",
+                ", ".join(f"{_EVIDENCE[name]} {value:+.1f}" for name, value in ranked if abs(value) >= 0.05),
+            )
+            now = 1 / (1 + math.exp(min(30.0, -sum(terms.values()))))
+            if abs(now - page.score) > 0.1:
+                yield "", f"that makes {now:.2f} with all that the crawl knows now; `train` brings verdicts up to date"
 
     def _reasons(self, document: Document) -> Iterator[Line]:
         mentions = self._term_weights.learner.context.extractor.vector(document).mentions

@@ -26,6 +26,7 @@ from focuscrawl.output.exporters import SafeCsvExporter
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.topic import slug_of
+from focuscrawl.web.finishing import escaped
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
 
@@ -33,7 +34,6 @@ _SYNONYMS = {"jl": "jsonl", "jsonlines": "jsonl", "ndjson": "jsonl", "md": "mark
 _FIELDS = [field.name for field in fields(PageItem)]
 # The stored body is decoded, so these would misdescribe it.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|&~]|^[-+=]", re.M)
 
 Batches = Iterable[list[StoredPage]]
 
@@ -49,7 +49,7 @@ def format_of(target: str) -> str:
     return _SYNONYMS.get(suffix, suffix)
 
 
-def export(store: Store, selection: Selection, target: str, format_name: str) -> int:
+def export(store: Store, selection: Selection, target: str, format_name: str, text: str = "") -> int:
     """Returns the number of pages written."""
     if format_name == "parquet" and not find_spec("pyarrow"):
         raise missing_extra("Parquet", "parquet")
@@ -71,7 +71,7 @@ def export(store: Store, selection: Selection, target: str, format_name: str) ->
             _write_warc(store, batches(), file, compressed)
         else:
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file)) if compressed else file
-            _WRITERS[format_name]((items_of(store, pages) for pages in batches()), file)
+            _WRITERS[format_name]((items_of(store, pages, text) for pages in batches()), file)
     return count
 
 
@@ -106,13 +106,14 @@ def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
     if str(folder) == "-" or folder.is_file():
         raise FocusError(f"a Markdown export is a folder, and {folder} is not one")
     for pages in batches:
-        for page, item in zip(pages, items_of(store, pages), strict=True):
-            text, title = (_MARKDOWN_SYNTAX.sub(r"\\\g<0>", item[name]) for name in ("text", "title"))
+        for page, item in zip(pages, items_of(store, pages, "markdown"), strict=True):
+            text = item["text"]
+            heading = f"# {escaped(item['title'])}\n\n" if item["title"] and not text.startswith("# ") else ""
             values = {name: json.dumps(value, ensure_ascii=False) for name, value in item.items() if name != "text"}
             front = "".join(f"{name}: {value}\n" for name, value in values.items())
             front = re.sub("[<\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", front)
             with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.record.id:016x}.md") as file:
-                file.write(f"---\n{front}---\n\n# {title}\n\n{text}\n".encode())
+                file.write(f"---\n{front}---\n\n{heading}{text}\n".encode())
 
 
 def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> None:

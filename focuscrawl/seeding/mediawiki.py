@@ -8,7 +8,8 @@ from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
 from focuscrawl.web.urls import normalise
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
-_MAX_REQUESTS = 2  # For one question, however often the wiki offers to continue.
+_MAX_REQUESTS = 4  # For one question, however often the wiki offers to continue.
+_MAX_LINK_REQUESTS = 1  # It gives 500 links, and an agent with no contact has about ten calls a minute.
 
 
 class MediaWiki(Service):
@@ -36,7 +37,7 @@ class MediaWiki(Service):
 
     def references(self, hits: Sequence[SearchHit]) -> list[list[str]]:
         cited: dict[int, list[str]] = {hit.page_id: [] for hit in hits}
-        for page in self._pages(list(cited), {"prop": "extlinks", "ellimit": "max"}):
+        for page in self._pages(list(cited), {"prop": "extlinks", "ellimit": "max"}, _MAX_LINK_REQUESTS):
             hrefs = (link.get("url") for link in records_in(page.get("extlinks")))
             cited[page["pageid"]] += filter(None, (normalise(h, self.client.url) for h in hrefs if isinstance(h, str)))
         return list(cited.values())
@@ -50,14 +51,16 @@ class MediaWiki(Service):
                 break
         return snippets
 
-    def _pages(self, ids: list[int], question: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _pages(
+        self, ids: list[int], question: dict[str, Any], requests: int = _MAX_REQUESTS
+    ) -> Iterator[dict[str, Any]]:
         if ids:
-            pages = self._results("pages", question | {"pageids": "|".join(map(str, ids))})
+            pages = self._results("pages", question | {"pageids": "|".join(map(str, ids))}, requests)
             yield from (page for page in pages if page["pageid"] in ids)
 
-    def _results(self, key: str, question: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _results(self, key: str, question: dict[str, Any], requests: int = _MAX_REQUESTS) -> Iterator[dict[str, Any]]:
         position: object = {}
-        for _ in range(_MAX_REQUESTS):
+        for _ in range(requests):
             if not isinstance(position, dict):
                 return
             answer = self.client.get(position | question | _COMMON)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.store import schema
+from focuscrawl.store.backlog import Backlog
 from focuscrawl.store.database import Database
 from focuscrawl.store.history import History
 from focuscrawl.store.hosts import Hosts
@@ -23,7 +24,7 @@ class Store:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
         self.urls, self.pages = Urls(self.db), Pages(self.db)
-        self.templates, self.hosts = Templates(self.db), Hosts(self.db)
+        self.templates, self.hosts, self.backlog = Templates(self.db), Hosts(self.db), Backlog(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 
     @classmethod

@@ -127,6 +127,9 @@ class History:
     def set_cut(self, pattern: str, cut: bool) -> None:
         self._db.run("UPDATE patterns SET cut = ? WHERE pattern = ?", int(cut), pattern)
 
+    def has_yielded(self, pattern: str) -> bool:
+        return bool(self._db.value("SELECT fresh FROM patterns WHERE pattern = ?", pattern))
+
     def forget_stale_runs(self, patterns: Iterable[str]) -> None:
         self._db.run("UPDATE patterns SET stale = 0 WHERE cut = 0 AND pattern {among}", self._db.among(patterns))
 

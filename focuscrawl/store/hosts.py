@@ -65,8 +65,10 @@ class Hosts:
         statement = "SELECT host, trouble FROM hosts WHERE trouble != '' ORDER BY fetched DESC, host LIMIT ?"
         return dict(self._db.rows(statement, limit))
 
-    def robots(self, origin: str) -> RobotsFile | None:
-        row = self._db.row("SELECT url, body, fetched_at FROM robots WHERE origin = ?", origin)
+    def robots(self, origin: str, since: float) -> RobotsFile | None:
+        row = self._db.row(
+            "SELECT url, body, fetched_at FROM robots WHERE origin = ? AND fetched_at >= ?", origin, since
+        )
         if row is None or not 0 <= (age := self._db.now() - row[2] + 1) < ROBOTS_LIFETIME:
             return None
         return RobotsFile(row[0], unpack(row[1]), age)

@@ -225,6 +225,9 @@ class Pages:
     def count_held(self) -> int:
         return self._count(f"{COLLECTED} AND released = 0")
 
+    def count_candidates(self) -> int:
+        return self._count("exportable = 1 AND withheld = 0 AND gone = 0")
+
     def count_labels(self) -> int:
         return self._count("label IS NOT NULL AND example = 0")
 
@@ -257,10 +260,15 @@ class Pages:
         )
         return [(score, title, url) for score, title, url in rows]
 
-    def responses(self, identity: int) -> list[tuple[float, Reply]]:
+    def response(self, identity: int) -> Reply:
+        return self.responses(identity, 1)[0][1]
+
+    def responses(self, identity: int, limit: int = 10_000) -> list[tuple[float, Reply]]:
         """The kept versions of a page and when each was fetched, newest first."""
         rows = self._db.rows(
-            "SELECT fetched_at, status, headers, body FROM versions WHERE id = ? ORDER BY version DESC", identity
+            "SELECT fetched_at, status, headers, body FROM versions WHERE id = ? ORDER BY version DESC LIMIT ?",
+            identity,
+            limit,
         )
         return [
             (at, Reply(status, tuple(map(tuple, json.loads(headers))), unpack(body)))
@@ -286,10 +294,14 @@ class Pages:
             "INSERT INTO bands VALUES (?, ?) ON CONFLICT DO NOTHING", [(b, identity) for b in sorted(bands)]
         )
 
-    def claim_canonical(self, canonical: int, identity: int) -> bool:
-        """Whether this page is the first to name that URL as its canonical one. A URL's id serves as one more band."""
+    def claim_canonical(self, canonical: int, identity: int) -> None:
+        """A URL's id serves as one more band."""
         self.add_bands(identity, [canonical])
-        return bool(self._db.value("SELECT id FROM bands WHERE band = ?", canonical) == identity)
+
+    def claimant_of(self, canonical: int) -> int | None:
+        """The first page that named this URL as its canonical one."""
+        identity: int | None = self._db.value("SELECT id FROM bands WHERE band = ?", canonical)
+        return identity
 
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"

@@ -19,7 +19,7 @@ TABLES = {
     # Registrable domains and addresses, whose hosts share a pace.
     "servers": f"name TEXT PRIMARY KEY, open_requests {_INT}, free_at {_REAL}, requests {_INT}",
     "robots": f"origin TEXT PRIMARY KEY, fetched_at {_REAL}, url {_TEXT}, body {{blob}}",
-    # Each field of a UrlRecord is a column here.
+    # Each field of a UrlRecord is a column here. A negative `retry_at` marks a provisional answer.
     "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
         context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
         nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
@@ -40,6 +40,8 @@ TABLES = {
         role {_ROLE}, sections {_TEXT}, withheld {_INT}, outdated {_INT}""",
     "versions": f"""id {_INT}, version {_INT}, fetched_at {_REAL}, status {_INT}, headers {_TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
+    # Slices of long sitemaps and seed lists that are not in the queue yet. A seed list has no source.
+    "backlog": f"number {{serial}}, source {_INT}, reach {_INT}, position {_INT}, links {{blob}}",
     "bands": f"band {{id}}, id {_INT}",
     "patterns": f"pattern TEXT PRIMARY KEY, fresh {_INT}, stale {_REAL}, cut {_INT}",
     "templates": f"host TEXT PRIMARY KEY, content {_TEXT}",
@@ -49,6 +51,7 @@ TABLES = {
 _INDEXES_OF_FORMAT_2 = (
     "busy_addresses ON hosts (address) WHERE busy > 0",
     "unconfirmed ON pages (seq) WHERE released < 0",
+    "provisional ON urls (host) WHERE retry_at < 0",
 )
 INDEXES = (
     *_INDEXES_OF_FORMAT_2,
@@ -79,7 +82,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
         *_added("hosts", domain=_TEXT, address=_TEXT, first_page=_INT, stock_answer=_TEXT, seed=_INT),
         *_added("pages", role=_ROLE, sections=_TEXT, withheld=_INT, outdated=_INT),
         "UPDATE pages SET outdated = 1",
-        *(f"CREATE TABLE {name} ({TABLES[name]})" for name in ("templates", "servers", "robots")),
+        *(f"CREATE TABLE {name} ({TABLES[name]})" for name in ("templates", "servers", "robots", "backlog")),
         *(f"CREATE INDEX {index}" for index in _INDEXES_OF_FORMAT_2),
         # Format 1 gave these up for good.
         """UPDATE urls SET state = 'parked', reason = 'failed for now', priority = 0.5
@@ -87,6 +90,9 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
             SELECT id FROM fetches AS failed WHERE (outcome = 'network error' OR detail = 'parser crashed'
             OR status IN (202, 401, 403, 408, 429) OR status >= 500)
             AND NOT EXISTS (SELECT 1 FROM fetches WHERE id = failed.id AND seq > failed.seq))""",
+        # It believed canonical URLs unseen. They stay aliases until they are fetched.
+        "UPDATE urls SET state = 'queued', reason = '' WHERE reason = 'canonical URL of a fetched page'",
+        "UPDATE pages SET indexed = 0",
         # Its widest patterns counted a folder's pages and their query strings together.
         "DELETE FROM patterns WHERE pattern LIKE '%/**'",
         "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason LIKE 'trap: pattern%'",

@@ -6,7 +6,7 @@ from focuscrawl.store.database import marks
 from focuscrawl.store.schema import TABLES
 
 _BATCH = 500
-_COUNTERS = {"runs": "number", "fetches": "seq"}
+_COUNTERS = {"runs": "number", "fetches": "seq", "backlog": "number"}
 
 
 def transfer(source: Store, target: Store) -> None:

@@ -174,17 +174,28 @@ class Urls:
         )
 
     def revive_deferred(self) -> None:
-        statement = (
-            "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason = ? AND retry_at <= ?"
+        """Those whose time has come, those of a host that was failing as a whole, and the provisional ones."""
+        self._db.run(
+            """UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason = ?
+            AND (retry_at <= ? OR EXISTS (SELECT 1 FROM hosts WHERE hosts.host = urls.host AND failures > 1))""",
+            *(DEFERRED, self._db.now()),
         )
-        self._db.run(statement, DEFERRED, self._db.now())
+        self._db.run(
+            """UPDATE urls SET state = 'queued', alias_of = NULL, retry_at = 0, deferrals = deferrals + 1,
+            priority = 0.5 WHERE retry_at < 0 AND state = 'done' AND purpose = 'visit'"""
+        )
+
+    def set_provisional(self, ids: Iterable[int], provisional: bool) -> None:
+        """What these URLs gave may have been a site's refusal, so the next run asks again, though not for ever."""
+        statement = "UPDATE urls SET retry_at = ? WHERE id {among} AND state = 'done' AND deferrals < 3"
+        self._db.run(statement, -float(provisional), self._db.among(ids))
 
     def take_back(self, leases: Sequence[Lease]) -> None:
         """Queue URLs as they were before these leases."""
         earliest = {lease.record.id: lease for lease in reversed(leases)}.values()
         self._db.run_many(
             """UPDATE urls SET deferrals = deferrals - CASE WHEN reason = ? THEN 1 ELSE 0 END, state = 'queued',
-            reason = '', alias_of = NULL, purpose = ?, tier = ?, priority = ?, attempts = ?
+            reason = '', alias_of = NULL, retry_at = 0, purpose = ?, tier = ?, priority = ?, attempts = ?
             WHERE id = ? AND state != 'leased'""",
             [(DEFERRED, r.purpose, r.tier, r.tier + score, attempts, r.id) for r, score, _, attempts, *_ in earliest],
         )

@@ -12,6 +12,7 @@ from typing import Any
 
 from focuscrawl.core.errors import FocusError, Unreadable, Warn, unknown
 from focuscrawl.core.records import Document
+from focuscrawl.topics.expressions import Expression, Group, has_operators, parse_expression, parse_sentence
 from focuscrawl.topics.userfiles import read_bytes, text_of, urls_in
 from focuscrawl.web.language import language_code
 
@@ -35,6 +36,9 @@ class Topic:
     seeds: tuple[str, ...] = ()
     example_urls: tuple[str, ...] = ()
     has_folder: bool = False
+    # If the topic has an AND, the ways to be on it. Each has groups of phrases, and needs one phrase of every group.
+    conjunctions: tuple[tuple[Group, ...], ...] = ()
+    reading: str = ""  # How the name was understood, if that is not plain.
 
     @property
     def slug(self) -> str:
@@ -87,23 +91,51 @@ def load_topic(name: str, warn: Warn = lambda _: None) -> Topic:
         raise FocusError("a topic of over 500 characters belongs in a folder under seeds/")
     folder = find_folder("seeds", name)
     if folder is None:
-        return Topic(name, {"": tuple(part.strip() for part in name.split(",") if part.strip())})
+        return _topic_of_words(name)
     _point_out_misspelt_entries(folder, warn)
     path = folder / "topic.toml"
     table = _read_table(path) if path.is_file() else {"words": [folder.name.replace("-", " ")]}
-    words = _phrases(table.get("words", []), f"{path}: words")
+    entries = _phrases(table.get("words", []), f"{path}: words")
+    expressions = {code: [_entry(text) for text in texts] for code, texts in entries.items()}
+    words = {code: tuple(p for one in listed for p in one.phrases) for code, listed in expressions.items()}
+    avoid = _phrases(table.get("avoid", []), f"{path}: avoid")
+    for code, listed in expressions.items():
+        if excluded := tuple(phrase for one in listed for phrase in one.avoided):
+            avoid[code] = avoid.get(code, ()) + excluded
+    ways = tuple(one.groups for listed in expressions.values() for one in listed)
     if not any(words.values()):
         raise FocusError(f'{path} names no words; add a line such as words = ["cycling"]')
     languages = _strings(table.get("languages", []), f"{path}: languages")
     return Topic(
         folder.name,
         words,
-        _phrases(table.get("avoid", []), f"{path}: avoid"),
+        avoid,
         tuple(_language(tag, f"{path}: languages") for tag in languages),
         _url_list(folder, "seeds", warn),
         _url_list(folder, "examples", warn),
         has_folder=True,
+        conjunctions=ways if any(len(groups) > 1 for groups in ways) else (),
     )
+
+
+def _topic_of_words(name: str) -> Topic:
+    sentence = parse_sentence(name)
+    expression, reading = sentence or parse_expression(name), ""
+    if sentence:
+        reading = f'Reading the topic as "{sentence}". To require two things, write AND between them.'
+    elif re.search(r"\snot\s", name):
+        reading = 'Reading "not" as a plain word. To leave something out, write NOT in capitals.'
+    return Topic(
+        name,
+        {"": expression.phrases},
+        {"": expression.avoided} if expression.avoided else {},
+        conjunctions=(expression.groups,) if len(expression.groups) > 1 else (),
+        reading=reading,
+    )
+
+
+def _entry(text: str) -> Expression:
+    return parse_expression(text) if has_operators(text) else Expression(((text,),))
 
 
 def read_examples(folder: Traversable, warn: Warn) -> list[Document]:
@@ -174,7 +206,7 @@ def _phrases(value: object, where: str) -> dict[str, tuple[str, ...]]:
 
 
 def _strings(value: object, where: str) -> tuple[str, ...]:
-    entries = value.split(",") if isinstance(value, str) else value
+    entries = ([value] if has_operators(value) else value.split(",")) if isinstance(value, str) else value
     if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
         raise FocusError(f'{where} must be a list of quoted words, such as ["bicycle", "road race"]')
     if len(entries) > MAX_WORDS:

@@ -4,10 +4,12 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from typing import Any
 
 from focuscrawl.core.errors import Unreadable
-from focuscrawl.core.records import Document, Link
+from focuscrawl.core.records import Document, Link, Provenance
+from focuscrawl.web.dates import iso_date
 from focuscrawl.web.encoding import decode
 from focuscrawl.web.html.links import MAX_LINKS, squeeze
 from focuscrawl.web.language import detect_language
@@ -20,6 +22,16 @@ _PDFIUM_WANTS_PASSWORD = 4
 MAX_PART_BYTES = 50 * 2**20
 
 _WRITTEN_URL = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
+
+# PDFium marks a hyphen at the end of a line with one of two control characters, or leaves it.
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]++)(?:[\x02\ufffe\u00ad](?:\r?\n)?|-\r?\n)([^\W\d_]+)")
+_LIGATURES = str.maketrans({"\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl", "\ufb03": "ffi", "\ufb04": "ffl"})
+_FILE_NAME = re.compile(
+    r".*\.(?:pdf|docx?|odt|rtf|txt|tex|dvi|e?ps|indd|qx[dp]|p(?:65|md)|cdr|pptx?|xlsx?|html?)|Microsoft \w+ - .*"
+    r"|untitled\S*|(?:document|slide) ?\d*|\S*[_\\]\S*",
+    re.I,
+)
+_LICENCE = re.compile(rb"https?://creativecommons\.org/(?:licenses|publicdomain)/[a-z-]+/\d\.\d/?")
 
 Contents = tuple[str, str, list[str]]  # Title, text and link targets.
 
@@ -41,6 +53,7 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
         title, text, targets = *_metadata(body, kind), []
     text = re.sub(r"\r\n?", "\n", text[:MAX_TEXT_CHARS]).strip()
     has_text = bool(text) and kind in ("pdf", "doc")
+    title = "" if _FILE_NAME.fullmatch(title.strip()) else title
     return Document(
         url,
         kind,
@@ -74,9 +87,40 @@ def _read_pdf(body: bytes) -> Contents:
             texts.append(page.get_textpage().get_text_bounded())
             targets.extend(_pdf_link_targets(pdf, page))
             page.close()
-        return pdf.get_metadata_value("Title"), "\n".join(texts), targets
+        return pdf.get_metadata_value("Title"), _with_whole_words("\n".join(texts)), targets
     finally:
         pdf.close()
+
+
+def _with_whole_words(text: str) -> str:
+    """A hyphen stays before a capital, and where the document has the same pair with a hyphen inside a line."""
+    text = text.translate(_LIGATURES)
+    compounds = set(re.findall(r"\b[^\W\d_]++-[^\W\d_]+", text.lower()))
+
+    def joined(match: re.Match[str]) -> str:
+        head, tail = match.groups()
+        is_compound = f"{head}-{tail}".lower() in compounds or head[-1].isupper() != tail[0].isupper()
+        return f"{head}-{tail}" if is_compound else head + tail
+
+    return re.sub("[\x02\ufffe]", "-", _BROKEN_WORD.sub(joined, text))
+
+
+def provenance_of_file(body: bytes, media_type: str) -> Provenance:
+    date = author = ""
+    licence = None
+    with suppress(Exception):  # The file has been read before, but its metadata has not.
+        if media_type == "application/pdf":
+            import pypdfium2
+
+            with closing(pypdfium2.PdfDocument(body)) as pdf:
+                date, author = pdf.get_metadata_value("CreationDate"), pdf.get_metadata_value("Author")
+            packet = body.partition(b"<x:xmpmeta")[2].partition(b"</x:xmpmeta")[0]
+            licence = match[0].decode() if (match := _LICENCE.search(packet)) else None
+        elif media_type in (DOCX, ODT):
+            part = _part(zipfile.ZipFile(io.BytesIO(body)), "meta.xml" if media_type == ODT else "docProps/core.xml")
+            date = part.findtext(".//{*}created") or part.findtext(".//{*}creation-date") or ""
+            author = part.findtext(".//{*}initial-creator") or part.findtext(".//{*}creator") or ""
+    return Provenance(iso_date(date), squeeze(author)[:300] or None, licence)
 
 
 def _pdf_link_targets(pdf: Any, page: Any) -> Iterator[str]:

@@ -62,7 +62,7 @@ _SIGNATURES = [
     )
 ]
 _SAVED_AS = {media_type: extension for _, media_type, extension in _SIGNATURES} | {"text/plain": "txt"}
-_FEED = re.compile(_PREAMBLE + rb"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b", re.S)
+_FEED = re.compile(_PREAMBLE + rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)\b", re.S)
 _HTML = re.compile(
     _PREAMBLE + rb"<(?:!doctype\s+html|html|head|body|title|meta|script|div|table|form|h1|p|a|br)[\s>]", re.S | re.I
 )
@@ -132,6 +132,8 @@ def kinds_to_read(record: UrlRecord, media: Iterable[str]) -> frozenset[str] | N
         return None
     if record.purpose == FetchPurpose.REVISIT:
         media = KINDS
+    if record.depth == 0 and extension_of(record.url) in ("", "gz", "xml", "json", "rss", "atom", "rdf", "php"):
+        media = (*media, OTHER)  # It may be a sitemap or a feed.
     named_by_user = record.tier == Tier.EXAMPLE or record.depth == 0
     return frozenset(("html", FEED, *media, *(("pdf", "doc") if named_by_user else ())))
 

@@ -35,7 +35,8 @@ def read_document(
     else:
         rules = robots_rules(robots_tags, agent)
         document = read_file(url, body, kind, media_type, content_type)
-        document = document._replace(noindex="noindex" in rules, links=() if "nofollow" in rules else document.links)
+        document = document._replace(noindex="noindex" in rules, nofollow="nofollow" in rules)
+        document = document._replace(links=()) if document.nofollow else document
     return document._replace(
         sections=tuple(filter(None, (" ".join(plain(name).split()) for name in document.sections))),
         media_type=plain(media_type)[:100],

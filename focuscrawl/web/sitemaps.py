@@ -1,9 +1,11 @@
 """Read lists of URLs: sitemaps, sitemap indexes, and RSS or Atom feeds."""
 
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,11 +13,13 @@ from typing import Any, NamedTuple
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Link
 from focuscrawl.web.media import kind_of_type
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.urls import normalise, resolve
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_ENTRIES = 50_000
+LINKS_AT_ONCE = 200  # The rest of a longer list is scored between requests.
 INDEX_PLACE = "sitemap-index"
+_ROOT = re.compile(rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]")
 
 _BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
 
@@ -35,12 +39,39 @@ def read_listing(url: str, body: bytes) -> list[Entry]:
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
         body = re.sub(r"^<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if body.startswith(b"{"):
+        return list(islice(_json_entries(url, body), MAX_ENTRIES))
     if not body.startswith(b"<"):
         targets = (normalise(line.decode("utf-8", "replace")) for line in islice(io.BytesIO(body), MAX_ENTRIES))
         return [Entry(Link(target, place="sitemap")) for target in targets if target]
     # After one bare ampersand, the parser would drop the escaped ones too.
     body = _BARE_AMPERSAND.sub(lambda match: b"&amp;" if match[0] == b"&" else match[0], body)
     return list(islice(_xml_entries(url, body), MAX_ENTRIES))
+
+
+def is_listing(body: bytes) -> bool:
+    """For a seed that is neither a page nor plainly a feed: compressed, JSON Feed, odd XML or a list of URLs."""
+    head = body[:20_000].replace(b"\0", b"")
+    lines = [line for line in head.lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()[:20] if line.strip()]
+    if body.startswith(b"\x1f\x8b") or b"jsonfeed.org" in head[:1000]:
+        return True
+    all_urls = bool(lines) and all(re.fullmatch(rb"\s*https?://\S+\s*", line) for line in lines)
+    return all_urls or (not re.search(rb"<html", head, re.I) and bool(_ROOT.search(head)))
+
+
+def _json_entries(base: str, body: bytes) -> Iterator[Entry]:
+    with suppress(ValueError, RecursionError, AttributeError, TypeError, KeyError):
+        for item in json.loads(body)["items"]:
+            title, summary = str(item.get("title", ""))[:200], str(item.get("summary", ""))[:300]
+            if (href := item.get("url") or _if_absolute(item.get("id"))) and (url := normalise(href, base)):
+                yield Entry(Link(url, title, summary, "feed"))
+            for file in item.get("attachments", ()):
+                if url := normalise(file["url"], base):
+                    yield Entry(Link(url, title, summary, "enclosure", kind_of_type(file.get("mime_type", ""))))
+
+
+def _if_absolute(text: object) -> str | None:
+    return text.strip() if isinstance(text, str) and text.strip().startswith(("http://", "https://")) else None
 
 
 def _xml_entries(base: str, body: bytes) -> Iterator[Entry]:
@@ -54,7 +85,8 @@ def _xml_entries(base: str, body: bytes) -> Iterator[Entry]:
                 yield from _feed_entries(base, element)
             elif (href := element.findtext("{*}loc")) and (url := normalise(href, base)):
                 place = INDEX_PLACE if name == "sitemap" else "sitemap"
-                link = Link(url, (element.findtext(".//{*}title") or "")[:200], place=place)
+                title = element.findtext(".//{*}title") if len(element) > 1 else ""
+                link = Link(url, (title or "")[:200], place=place)
                 yield Entry(link, _timestamp(element.findtext("{*}lastmod") or ""))
             element.clear()
     except etree.XMLSyntaxError:
@@ -64,11 +96,22 @@ def _xml_entries(base: str, body: bytes) -> Iterator[Entry]:
 def _feed_entries(base: str, item: Any) -> Iterator[Entry]:
     title = (item.findtext("{*}title") or "").strip()[:200]
     summary = (item.findtext("{*}description") or item.findtext("{*}summary") or "")[:300]
+    has_page = False
     for node in item.iter("{*}link", "{*}enclosure"):
-        href = node.get("href") or node.get("url") or node.text
-        if href and (url := normalise(href, base)):
-            place = "enclosure" if node.tag.endswith("enclosure") or node.get("rel") == "enclosure" else "feed"
+        href, relation = node.get("href") or node.get("url") or (node.text or "").strip(), node.get("rel", "alternate")
+        if href and relation in ("alternate", "enclosure") and (url := normalise(href, _base_of(node, base))):
+            place = "enclosure" if node.tag.endswith("enclosure") or relation == "enclosure" else "feed"
+            has_page |= place == "feed"
             yield Entry(Link(url, title, summary, place, kind_of_type(node.get("type", ""))))
+    for node in () if has_page else item.iter("{*}guid", "{*}id"):
+        if node.get("isPermaLink", "").lower() != "false" and (url := normalise(_if_absolute(node.text) or "")):
+            yield Entry(Link(url, title, summary, "feed"))
+
+
+def _base_of(node: Any, base: str) -> str:
+    for element in (*reversed(list(node.iterancestors())), node):
+        base = resolve(element.get("{http://www.w3.org/XML/1998/namespace}base", ""), base) or base
+    return base
 
 
 def _timestamp(text: str) -> float:

@@ -30,7 +30,7 @@ def sample_of(document: Document) -> PageSample:
         url_id(document.url),
         listing,
         np.array(list(keys), np.uint32),
-        np.array(list({_key(part) for part in _TITLE_SEAM.split(document.title)[::2] if part}), np.uint32),
+        np.array(list({_key(part) for part in title_parts(document.title)}), np.uint32),
         np.array([link_key(link) for link in links], np.uint32),
         [link.url for link in links],
     )
@@ -56,6 +56,10 @@ def template_of(samples: Sequence[PageSample]) -> SiteTemplate:
 def link_key(link: Link) -> int:
     """A link in running text has other words around it on each page."""
     return _key(f"{link.url} {link.place} {link.context[-60:]}")
+
+
+def title_parts(title: str) -> list[str]:
+    return [part for part in _TITLE_SEAM.split(title)[::2] if part]
 
 
 def for_judging(document: Document, template: SiteTemplate) -> Document:
@@ -85,10 +89,6 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
     return document._replace(
         title=_own_title(document.title, template) or document.title, text=text.strip("\n") or document.text
     )
-
-
-def is_template_line(line: str, template: SiteTemplate) -> bool:
-    return _key(line) in template.lines
 
 
 def _has_words(line: str) -> bool:

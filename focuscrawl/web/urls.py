@@ -15,9 +15,12 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|[dgf]b?clid|gbraid|wbraid|msclkid|yclid|twclid|ttclid|igshid|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok"
     r"|pk_(?:campaign|kwd|source|medium)|mtm_\w+|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)(?:=|$)"
-    # These names also number real things, such as a conference session, so the value must look like a token.
-    r"|(?:sid|sess|sessid|session|session_?id)=(?:(?=[\w-]*\d)(?=[\w-]*[a-z])\w{8,}[\w-]*|\w{16,})$"
-    r"|s=[0-9a-f]{32}$",
+    r"|_=\d+$",  # It only defeats caches.
+    re.I,
+)
+# These names also number real things, such as a story, so even a value that looks like a token is only a guess.
+LIKELY_SESSION = re.compile(
+    r"(?:sid|sess|sessid|session|session_?id)=(?:(?=[\w-]*\d)(?=[\w-]*[a-z])\w{8,}[\w-]*|\w{16,})$|s=[0-9a-f]{32}$",
     re.I,
 )
 _PASSWORD = re.compile(r"(://[^\s/:@]{0,200}):[^\s/]{1,200}@")
@@ -34,7 +37,7 @@ def resolve(href: str, base: str | None = None) -> str | None:
 
 
 def normalise(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
-    """The one spelling that is fetched: no credentials, fragment, tracking parameters or session ids."""
+    """The URL as a browser would send it, without credentials, tracking parameters or certain session ids."""
     if len(href) > 2 * MAX_URL_LENGTH:
         return None
     if encoding != "utf-8" and "?" in href and not href.isascii():
@@ -54,13 +57,11 @@ def _encode_query(href: str, encoding: str) -> str:
 def _tidy(url: str) -> str | None:
     scheme, _, rest = url.partition("://")
     authority, _, rest = rest.partition("/")
-    if "%" in rest:
-        rest = _ESCAPE.sub(_normal_escape, rest)
     path, _, query = ("/" + rest).partition("?")
     if ";" in path or "(" in path:
         path = _PATH_SESSION.sub("", path)
     if query:
-        query = "&".join(part for part in query.split("&") if part and not _NOISE_PARAMETER.match(part))
+        query = "&".join(part for part in query.split("&") if not _NOISE_PARAMETER.match(part))
     authority = authority.rpartition("@")[2]
     if authority.endswith(".") or ".:" in authority:
         authority = re.sub(r"\.+(?=(:\d+)?$)", "", authority)
@@ -75,12 +76,20 @@ def _normal_escape(escape: re.Match[str]) -> str:
 
 def url_id(url: str) -> int:
     """A 63-bit id that every worker computes alike. It ignores parameter order and optional escapes."""
+    if "%" in url:
+        url = _ESCAPE.sub(_normal_escape, url)
     path, _, query = url.partition("?")
     if "&" in query:
-        url = path + "?" + "&".join(sorted(query.split("&"), key=lambda part: part.partition("=")[0]))
+        parts = sorted(filter(None, query.split("&")), key=lambda part: part.partition("=")[0])
+        url = f"{path}?{'&'.join(parts)}" if parts else path
     if "%" in url:
         url = _HARMLESS.sub(lambda escape: unquote(escape[0]), url)
     return int.from_bytes(blake2b(url.encode(), digest_size=8).digest()) >> 1
+
+
+def matches(pattern: str, url: str) -> bool:
+    """Anywhere in the URL, as it is sent or as an address bar shows it."""
+    return not pattern or bool(re.search(pattern, url) or re.search(pattern, unquote(url)))
 
 
 def origin_of(url: str) -> str:

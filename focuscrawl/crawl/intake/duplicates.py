@@ -1,22 +1,16 @@
 """Find the stored page that a new one repeats, and hosts that are another host's IP address."""
 
-import re
-
-from focuscrawl.core.records import AnalysedPage, FetchPurpose, Tier, UrlRecord
+from focuscrawl.core.records import AnalysedPage, UrlRecord
 from focuscrawl.store import Store
-from focuscrawl.store.urls import QueueEntry
 from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
 from focuscrawl.web.template import for_judging
-from focuscrawl.web.urls import host_of, origin_of, path_of, url_id
-
-CANONICAL = "canonical URL of a fetched page"
+from focuscrawl.web.urls import origin_of, path_of, url_id
 
 _SAME_BY_CANONICAL = 0.5
 _MIN_TEXT = 40
 _OWN_TEXT, _OWN_TEXT_WITH_OWN_TITLE = 200, 60  # Characters.
 _UNRELATED = 0.2
-_PAGED = re.compile(r"[?&](?:p|pg|paged?|offset|start)=\d|/(?:page/)?\d{1,3}/?$")
 
 
 class DuplicateFinder:
@@ -38,34 +32,20 @@ class DuplicateFinder:
                 return identity
         # Sites often point every page at one canonical URL by mistake, so the texts must agree too.
         named = self._store.urls.final(url_id(page.document.canonical)) if page.document.canonical else None
-        stored = self._store.pages.minhash(named.record.id) if named and named.record.id != record.id else None
-        return (
-            named.record.id
-            if named and stored and similarity(stored, fingerprint.minhash) >= _SAME_BY_CANONICAL
-            else None
-        )
+        for other in (named and named.record.id, self._store.pages.claimant_of(record.id)):
+            stored = self._store.pages.minhash(other) if other and other != record.id else None
+            if other and stored and similarity(stored, fingerprint.minhash) >= _SAME_BY_CANONICAL:
+                return None if self._differs(other, page) else other
+        return None
 
     def register(self, record: UrlRecord, page: AnalysedPage) -> None:
-        """Make a page findable, and spare a fetch of the URL that it calls canonical."""
+        """Make a page findable, by its text and by the URL that it calls canonical."""
         if not _comparable(page) or page.document.noindex:
             return
         self._store.pages.add_bands(record.id, bands_of(page.fingerprint))
         canonical = page.document.canonical
-        if not canonical or url_id(canonical) == record.id or not _speaks_for(record.url, canonical):
-            return
-        urls, identity = self._store.urls, url_id(canonical)
-        stored = urls.get(identity)
-        if not self._store.pages.claim_canonical(identity, record.id):  # Different pages claim it, so none is believed.
-            if stored and stored.reason == CANONICAL:
-                urls.unalias(identity)
-            return
-        if stored is None:
-            stand_in = record._replace(
-                id=identity, url=canonical, host=host_of(canonical), tier=0, purpose=FetchPurpose.VISIT.value
-            )
-            urls.put([QueueEntry(stand_in, 0.5, CANONICAL)])
-        if stored is None or (stored.state == "queued" and stored.record.tier not in (Tier.SEED, Tier.EXAMPLE)):
-            urls.alias(identity, record.id, CANONICAL)
+        if canonical and url_id(canonical) != record.id:
+            self._store.pages.claim_canonical(url_id(canonical), record.id)
 
     def folded(self, url: str) -> str:
         origin = origin_of(url)
@@ -101,12 +81,3 @@ def _comparable(page: AnalysedPage) -> bool:
     return document.judged_by != "text" or (
         len(document.text) >= _MIN_TEXT and bool(page.fingerprint.digest) and not document.script_shell
     )
-
-
-def _speaks_for(url: str, canonical: str) -> bool:
-    """A page cannot stand in for another site's page, for the home page, or for the first page of its own list."""
-    if host_of(url).removeprefix("www.") != host_of(canonical).removeprefix("www."):
-        return False
-    path = path_of(url).lower()
-    paged = _PAGED.search(path) and not _PAGED.search(path_of(canonical).lower())
-    return not paged and (path_of(canonical) != "/" or path.startswith(("/index.", "/?")))

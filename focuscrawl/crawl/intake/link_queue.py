@@ -6,7 +6,6 @@ from cachetools import LRUCache
 
 from focuscrawl.core.records import AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
-from focuscrawl.crawl.intake.duplicates import CANONICAL
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, REDIRECT_LOOP, UNREACHABLE, Gate
 from focuscrawl.focus.learner import Learner
@@ -21,7 +20,7 @@ _SEED_SITEMAP_WORTH, _OTHER_SITEMAP_WORTH = 0.7, 0.2
 _MAX_SITEMAPS = 200
 _MAX_RETURNS = 4  # Redirects after which a chain may no longer go back to a URL that it has been to.
 # The gate cannot see these reasons, so a new link does not lift them.
-_LASTING = ("", ROBOTS_REFUSAL, CANONICAL, UNREACHABLE, DEFERRED, IDLE_PARAMETER, REDIRECT_LOOP)
+_LASTING = ("", ROBOTS_REFUSAL, UNREACHABLE, DEFERRED, IDLE_PARAMETER, REDIRECT_LOOP)
 
 
 class LinkQueuer:

@@ -12,6 +12,7 @@ from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.learner import PageLinks, links_of_page
 from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.learning.rereading import read_again
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.web.answers import PLACEHOLDER_CHARS
 from focuscrawl.web.fingerprints import similarity
@@ -57,7 +58,7 @@ class PageKeeper:
 
     def revisit(self, result: FetchResult, batch: Batch) -> None:
         store, record = self._store, result.lease.record
-        old = store.pages.get(record.id)
+        old = self._stored(record.id)
         finding = finding_of(result, old)[0] if old else RevisitFinding.UNKNOWN
         same = finding == RevisitFinding.SAME
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.UNCHANGED) if same else result)
@@ -78,8 +79,13 @@ class PageKeeper:
 
     def believe(self, result: FetchResult, batch: Batch) -> None:
         """Apply a revisit that was in doubt."""
-        if old := self._store.pages.get(result.lease.record.id):
+        if old := self._stored(result.lease.record.id):
             self._apply_finding(result, old, self._store.history.last_seq(), batch)
+
+    def _stored(self, identity: int) -> StoredPage | None:
+        """An earlier release read pages differently, and that difference is no change."""
+        old = self._store.pages.get(identity)
+        return old._replace(document=read_again(self._store, old)) if old and old.outdated else old
 
     def _is_drastic(self, result: FetchResult, old: StoredPage, finding: RevisitFinding) -> bool:
         """Whether a site that is turning us away would look like this."""

@@ -8,19 +8,21 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from focuscrawl.core.errors import Unreadable
-from focuscrawl.core.packing import pack
-from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Outcome, Reply
+from focuscrawl.core.packing import pack, pack_links
+from focuscrawl.core.records import Document, FetchPurpose, FetchResult, Lease, Link, Outcome, Reply, Tier
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.web.answers import NOT_FOUND, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
 from focuscrawl.web.html.soft_404 import says_not_found
-from focuscrawl.web.media import FEED, sniff
+from focuscrawl.web.media import FEED, OTHER, sniff
 from focuscrawl.web.reading import plain, read_document
-from focuscrawl.web.sitemaps import read_listing
-from focuscrawl.web.urls import normalise, origin_of, path_of, resolve
+from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE, is_listing, read_listing
+from focuscrawl.web.urls import normalise, origin_of, path_of, resolve, url_id
 
 MAX_MEMORY = 2**30
+
+_LINK_HEADER = re.compile(r"""<([^<>]*)>[^,<]*?\b(?:rel\s*=\s*"?(?:[^";,]* )?next\b|(hreflang)\s*=)""", re.I)
 REDIRECTS = (301, 302, 303, 307, 308)
 
 _TRY_AGAIN = (408, 429, 500, 502, 503, 504, 522, 524)
@@ -61,8 +63,11 @@ class ResponseParser(ParserInterface):
             if refresh := _IMMEDIATE_REFRESH.match(reply.header("refresh")):
                 return self._redirect(result, refresh[1])
             kind = sniff(reply.body, reply.header("content-type"))[0]
-            if lease.record.purpose == FetchPurpose.SITEMAP or kind == FEED:
+            is_seed = lease.record.depth == 0 and lease.record.tier != Tier.EXAMPLE and kind in (OTHER, "doc")
+            if lease.record.purpose == FetchPurpose.SITEMAP or kind == FEED or (is_seed and is_listing(reply.body)):
                 return self._listing(result, reply.body)
+            if kind == OTHER:
+                return result._replace(outcome=Outcome.UNWANTED, detail=kind, kind=kind)
             return self._page(result._replace(detail="", kind=kind), reply)
         except Unreadable as error:
             return result._replace(outcome=Outcome.UNREADABLE, detail=plain(str(error))[:200])
@@ -91,11 +96,19 @@ class ResponseParser(ParserInterface):
             _robots_tags(result.reply), self._agent
         )
         entries = [] if barred else read_listing(record.url, body)
-        links = tuple(self._extractor.analyse_link(entry.link) for entry in entries)
-        hints = tuple(
-            (analysed.id, entry.modified) for analysed, entry in zip(links, entries, strict=True) if entry.modified
+        hints = tuple((url_id(entry.link.url), entry.modified) for entry in entries if entry.modified)
+        links = [entry.link for entry in entries]
+        if len(links) > LINKS_AT_ONCE:  # Those that name the topic must not wait for the rest.
+            stems = [term[:5] for term in self._extractor.query().terms]
+            names_topic = re.compile("|".join(map(re.escape, stems)), re.I).search
+            links.sort(key=lambda link: not (link.place == INDEX_PLACE or names_topic(f"{link.url} {link.anchor}")))
+        return result._replace(
+            outcome=Outcome.SITEMAP,
+            detail=f"{len(links)} URLs",
+            links=tuple(map(self._extractor.analyse_link, links[:LINKS_AT_ONCE])),
+            later_links=pack_links(links[LINKS_AT_ONCE:]),
+            modified_hints=hints,
         )
-        return result._replace(outcome=Outcome.SITEMAP, detail=f"{len(links)} URLs", links=links, modified_hints=hints)
 
     def _page(self, result: FetchResult, reply: Reply) -> FetchResult:
         record = result.lease.record
@@ -106,6 +119,7 @@ class ResponseParser(ParserInterface):
             return self._redirect(result, document.forward)
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
+        document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
         page = self._extractor.page(document, result.lease.template, record)
         checksum = sha256(reply.body).hexdigest()
         if document.judged_by != "text":
@@ -119,6 +133,14 @@ class ResponseParser(ParserInterface):
             size=len(reply.body),
             answer=page_answer(document),
         )
+
+    def _links_in_headers(self, document: Document, reply: Reply) -> list[Link]:
+        header = ", ".join(value for name, value in reply.headers if name.lower() == "link")
+        if not header or document.nofollow:
+            return []
+        named = {normalise(href, document.url): translation for href, translation in _LINK_HEADER.findall(header)}
+        known = {link.url for link in document.links}
+        return [Link(url, place="header", menu=bool(other)) for url, other in named.items() if url and url not in known]
 
 
 def _robots_tags(reply: Reply) -> list[str]:

@@ -9,13 +9,13 @@ from focuscrawl.crawl.intake.page_keeper import PageKeeper
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
-from focuscrawl.crawl.trouble.blocks import BlockDetector
+from focuscrawl.crawl.trouble.blocks import BlockDetector, looks_like_refusal
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
 from focuscrawl.focus.learner import PageLinks
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.store.frontier import Frontier
 from focuscrawl.web.sitemaps import INDEX_PLACE
-from focuscrawl.web.urls import origin_of
+from focuscrawl.web.urls import origin_of, path_of
 
 _OF_STORED_PAGES = (FetchPurpose.RENDER, FetchPurpose.CONTROL)
 
@@ -74,6 +74,8 @@ class ResultProcessor:
         held = [self._spare_the_host(result) if result.outcome == Outcome.HOST_CLOSED else result for result in held]
         for result in held:
             self._settle(result, batch)
+            if result.answer and result.lease.record.purpose == FetchPurpose.VISIT and looks_like_refusal(result):
+                self._store.urls.set_provisional([result.lease.record.id], True)
         scores = self.links.queue(batch)
         for found in batch.found_links:
             if found.page:
@@ -161,12 +163,15 @@ class ResultProcessor:
         self._store.urls.close(record.id)
         if record.purpose == FetchPurpose.RENDER:  # The plain page stands.
             return
+        if result.outcome in (Outcome.HTTP_ERROR, Outcome.SOFT_404) or _goes_elsewhere(result):
+            batch.offers += self.traps.put_back_session(record)
         if result.may_pass:
             self._store.urls.defer(record, result.lease.score / 2)
         elif result.outcome == Outcome.REDIRECT:
             self.links.follow_redirect(result, batch)
         elif result.outcome == Outcome.SITEMAP:
             self._store.revisits.hint(result.modified_hints)
+            self._store.backlog.add(record.id, result.zone, len(result.links), result.later_links)
             indexed = [link for link in result.links if link.link.place == INDEX_PLACE]
             self.links.add_sitemaps(record, result.zone, indexed, batch)
             links = [link for link in result.links if link.link.place != INDEX_PLACE]
@@ -176,3 +181,11 @@ class ResultProcessor:
             batch.found_links.append(PageLinks(referrer, links, only_new=True))
         elif result.outcome == Outcome.SOFT_404:
             batch.yields += self.traps.of_nothing(record)
+
+
+def _goes_elsewhere(result: FetchResult) -> bool:
+    """A redirect that does more than change the query or the scheme."""
+    if result.outcome != Outcome.REDIRECT:
+        return False
+    paths = {path_of(url).partition("?")[0].rstrip("/") for url in (result.lease.record.url, result.links[0].link.url)}
+    return len(paths) > 1

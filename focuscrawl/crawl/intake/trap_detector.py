@@ -9,7 +9,7 @@ from focuscrawl.core.records import AnalysedPage, PatternYield, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, STALE_PATTERN, Gate
 from focuscrawl.store import Store
-from focuscrawl.web.urls import url_id
+from focuscrawl.web.urls import LIKELY_SESSION, url_id
 
 _REMEMBERED_INDEXES = 10_000
 _REQUESTS_BETWEEN_TRIALS = 100
@@ -24,6 +24,7 @@ class TrapDetector:
         self._novelty = traps.NoveltyFilter()
         self._credited: LRUCache[int, bool] = LRUCache(_REMEMBERED_INDEXES)
         self._wider: LRUCache[str, list[str]] = LRUCache(_REMEMBERED_INDEXES)
+        self._guessed: LRUCache[int, tuple[str, int, str]] = LRUCache(_REMEMBERED_INDEXES)
         self._dropped: Counter[str] = Counter()
         self._trial_at = 0
 
@@ -45,13 +46,38 @@ class TrapDetector:
 
     def without_idle_parameters(self, record: UrlRecord) -> str:
         gate, idle = self._gate, []
-        if "?" not in record.url or not (gate.finds_traps and gate.cut_patterns and record.depth):
+        if "?" not in record.url or not record.depth or record.redirects:
             return record.url
         for parameter in traps.parameters_of(record.url):
-            if key := min(gate.cut_patterns.intersection(traps.parameter_keys(record.host, parameter)), default=""):
+            key = min(gate.cut_patterns.intersection(traps.parameter_keys(record.host, parameter)), default="")
+            if key and gate.finds_traps:
                 self._dropped[key] += 1
                 idle += [] if self._dropped[key] in _PARAMETER_TRIALS else [parameter]
+            elif LIKELY_SESSION.match(parameter) and self._may_drop_session(record, parameter):
+                idle.append(parameter)
         return traps.without(record.url, idle) if idle else record.url
+
+    def put_back_session(self, record: UrlRecord) -> list[tuple[str, float]]:
+        """This URL gave no page of its own. If it had lost a parameter to a guess, its host needs that one."""
+        if record.id not in self._guessed:
+            return []
+        self._store.history.count_yields([(self._guessed[record.id][0], PatternYield.FRESH)])
+        return self._store.urls.revive([IDLE_PARAMETER])
+
+    def _may_drop_session(self, record: UrlRecord, parameter: str) -> bool:
+        name, bare = traps.parameter_keys(record.host, parameter)[1], url_id(traps.without(record.url, [parameter]))
+        if self._store.history.has_yielded(name):
+            return False
+        # A session has one id, so two on one page, for the same URL, are worth one try.
+        rival = self._guessed.get(bare)
+        if rival and rival[1] == record.parent and rival[2] != parameter and not self._dropped[name]:
+            self._dropped[name] += 1
+            return False
+        stored = self._store.urls.get(bare)
+        if stored and stored.state == "done" and not stored.alias_of and self._store.pages.minhash(bare) is None:
+            return False
+        self._guessed[bare] = name, record.parent, parameter
+        return True
 
     def try_a_cut(self, sent: int) -> None:
         """Now and then, let one refused URL through. If it has new text, its pattern opens again."""
@@ -75,6 +101,8 @@ class TrapDetector:
                 history.set_cut(pattern, True)
                 history.forget_stale_runs(self._wider.get(pattern, ()))  # The narrow pattern explains them.
                 self._gate.cut_patterns.add(pattern)
+            elif fresh == 1 and not was_cut and self._dropped[pattern]:  # The try of a session id gave a page.
+                reopened = True
             elif was_cut and not exhausted:
                 history.set_cut(pattern, False)
                 self._gate.cut_patterns.discard(pattern)
@@ -96,7 +124,7 @@ class TrapDetector:
         for parameter in traps.parameters_of(record.url):
             with_value, name = traps.parameter_keys(record.host, parameter)
             bare = self._store.urls.get(url_id(traps.without(record.url, [parameter])))
-            if bare is None or bare.state == "done":
+            if bare is None or (bare.state == "done" and not bare.alias_of):
                 keys += [name, with_value] if with_value in self._gate.cut_patterns else [name]
         return keys
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from focuscrawl.core.notices import warn
-from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, Tier, UrlRecord
+from focuscrawl.core.records import REFUSING, FetchPurpose, FetchResult, Lease, Outcome, Tier, UrlRecord
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.web.answers import (
     NOT_FOUND,
@@ -47,6 +47,7 @@ class BlockDetector:
         self._crawl, self._store, self._tier = crawl, crawl.store, control_tier
         self._streaks: LRUCache[str, _Streak] = LRUCache(_HOSTS)
         self._blocked = crawl.store.hosts.blocked()
+        self._lone: LRUCache[str, int] = LRUCache(_HOSTS)  # Who gave each refusal-like answer, or 0 for several.
 
     def try_blocked_hosts(self) -> None:
         """Each gets one request at the start of a run."""
@@ -71,7 +72,7 @@ class BlockDetector:
         return believed
 
     def conclude(self) -> list[FetchResult]:
-        """No more evidence will come in this run. What looked like a refusal is left to the next."""
+        """No more evidence will come in this run."""
         believed = []
         for streak in list(self._streaks.values()):
             believed += self._end(streak)
@@ -86,7 +87,7 @@ class BlockDetector:
                 result.answer,
                 needed=_DEAD_LINKS_IN_A_ROW if gone else _IN_A_ROW,
                 good_page=streak.last_page or streak.good_page,
-                looks_like_refusal=_looks_like_refusal(result),
+                looks_like_refusal=looks_like_refusal(result),
             )
             if (result.page or result.outcome == Outcome.UNCHANGED) and not (doubtful or streak.looks_like_refusal):
                 streak.last_page = record.id
@@ -94,6 +95,10 @@ class BlockDetector:
             self._unblock(host)
         if not result.answer:
             return believed
+        if record.parent in streak.leases:  # A refusal leads nowhere.
+            streak.looks_like_refusal = False
+        if looks_like_refusal(result):
+            self._count_refusal(record.id, result.answer, streak)
         streak.leases.setdefault(record.id, result.lease)
         streak.doubtful += [doubtful] if doubtful else []
         if host in self._blocked:
@@ -101,6 +106,15 @@ class BlockDetector:
         elif len(streak.leases) >= streak.needed and not streak.control_sent:
             believed += self._test(host, streak, result)
         return believed
+
+    def _count_refusal(self, identity: int, answer: str, streak: _Streak) -> None:
+        """Such an answer was stored as provisional. It stays so if another URL, on any host, has got it too."""
+        first = self._lone.setdefault(answer, 0 if answer in self._blocked.values() else identity)
+        if not streak.looks_like_refusal:
+            self._store.urls.set_provisional([identity], False)
+        elif first not in (0, identity):
+            self._lone[answer] = 0
+            self._store.urls.set_provisional([first], True)
 
     def _test(self, host: str, streak: _Streak, result: FetchResult) -> list[FetchResult]:
         control = self._control_for(host, streak)
@@ -131,6 +145,7 @@ class BlockDetector:
 
     def _acquit(self, streak: _Streak) -> list[FetchResult]:
         believed = streak.doubtful
+        self._store.urls.set_provisional(streak.leases, False)
         streak.leases, streak.landings, streak.doubtful = {}, [], []
         streak.control_sent = streak.looks_like_refusal = False
         streak.needed = min(4 * streak.needed, _MOST_IN_A_ROW)
@@ -138,16 +153,9 @@ class BlockDetector:
 
     def _end(self, streak: _Streak) -> list[FetchResult]:
         """A streak has ended without a control."""
-        leases, doubtful = list(streak.leases.values()), streak.doubtful
-        streak.leases, streak.doubtful = {}, []
-        if len(leases) > 1 and streak.looks_like_refusal and not streak.answer.startswith("HTTP"):
-
-            def defer() -> None:
-                for lease in leases:
-                    if lease.record.purpose == FetchPurpose.VISIT:
-                        self._store.urls.defer(lease.record, lease.score)
-
-            self._store.db.transact(defer)
+        if streak.leases and self._lone.get(streak.answer) in streak.leases:
+            self._store.urls.set_provisional(streak.leases, False)
+        doubtful, streak.leases, streak.doubtful = streak.doubtful, {}, []
         # Different pages do not turn into the same one.
         return [] if len(doubtful) > 1 and streak.answer.startswith(SAME_PAGE) else doubtful
 
@@ -177,7 +185,7 @@ class BlockDetector:
             self._store.hosts.unblock(host)
 
 
-def _looks_like_refusal(result: FetchResult) -> bool:
+def looks_like_refusal(result: FetchResult) -> bool:
     if result.page:
         return len(result.page.document.text) < PLACEHOLDER_CHARS // 2 and len(result.page.links) < 3
-    return result.may_pass or result.reply.status in (302, 303, 307)
+    return result.reply.status in (*REFUSING, 302, 303, 307)

@@ -1,16 +1,20 @@
 """May this URL be fetched at all? The answer is a reason to refuse it, or ''."""
 
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.web.addresses import out_of_reach, zone_of
 from focuscrawl.web.media import FEED, extension_of, kind_of_extension
+from focuscrawl.web.urls import matches, path_of
 
 MAX_REDIRECTS = 10
 
 SCOPE = "out of scope"
 MEDIA = "unwanted kind of file"
+NOT_ALLOWED = "not matched by allow"
+DENIED = "matched by deny"
 DEPTH = "beyond DEPTH_LIMIT"
 NOFOLLOW = "rel=nofollow"
 UNREACHABLE = "its port or scheme did not answer"
@@ -18,13 +22,16 @@ STALE_PATTERN = "trap: pattern yields no new text"
 IDLE_PARAMETER = "a parameter that changes nothing"
 REDIRECT_LOOP = "redirect loop"
 # A change of arguments or settings can lift these.
-CHANGEABLE = (SCOPE, MEDIA, DEPTH, NOFOLLOW)
+CHANGEABLE = (SCOPE, NOT_ALLOWED, DENIED, MEDIA, DEPTH, NOFOLLOW)
 
 
 @dataclass
 class Gate:
     hosts: frozenset[str] | None = None  # None lets in the whole web.
     subdomains: bool = False
+    paths: dict[str, list[str]] = field(default_factory=dict)  # For the hosts of which only a part is in scope.
+    allow: str = ""
+    deny: str = ""
     media: frozenset[str] = frozenset(("html",))
     max_depth: int = 0
     obey_nofollow: bool = False
@@ -37,12 +44,18 @@ class Gate:
             return reason
         if record.redirects > MAX_REDIRECTS:
             return "trap: too many redirects"
+        if self.deny and matches(self.deny, record.url):
+            return DENIED
         if record.depth == 0 or record.tier == Tier.EXAMPLE:  # The user asked for it by name.
             return ""
         if not self.in_scope(record.host):
             return SCOPE
         if record.purpose != FetchPurpose.VISIT:
             return ""
+        if self.paths and not self._in_scope_by_path(record):
+            return SCOPE
+        if not matches(self.allow, record.url):
+            return NOT_ALLOWED
         if not self._may_be_wanted(record):
             return MEDIA
         if 0 < self.max_depth < record.depth:
@@ -59,6 +72,14 @@ class Gate:
         if self.hosts is None or host.removeprefix("www.") in self.hosts:
             return True
         return self.subdomains and any(host.endswith(f".{domain}") for domain in self.hosts)
+
+    def _in_scope_by_path(self, record: UrlRecord) -> bool:
+        labels, path = record.host.split("."), unquote(path_of(record.url).partition("?")[0]) + "/"
+        domains = (".".join(labels[level:]) for level in range(len(labels)))
+        folders = [
+            folder for domain in domains if domain in (self.hosts or ()) for folder in self.paths.get(domain, [""])
+        ]
+        return path.startswith(tuple(f"{unquote(folder)}/" for folder in folders))
 
     def _may_be_wanted(self, record: UrlRecord) -> bool:
         """Only a link whose every sign points to an unwanted file is refused unseen."""

@@ -15,6 +15,7 @@ import numpy as np
 
 from focuscrawl.core.records import Floats
 from focuscrawl.focus.calibration import Calibration, Features, probability, weigh
+from focuscrawl.focus.judging.conjunctions import Conjunctions
 from focuscrawl.focus.judging.scale import OtsuSplit, VerdictScale
 from focuscrawl.focus.judging.sections import NAMES_THE_TOPIC, SectionEvidence
 from focuscrawl.focus.judging.similarity import (
@@ -26,7 +27,7 @@ from focuscrawl.focus.judging.similarity import (
 )
 from focuscrawl.focus.memory import TrainingPage, meanings
 from focuscrawl.focus.model import Model
-from focuscrawl.focus.text.word_vectors import LanguageVectors, WordVectors
+from focuscrawl.focus.text.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from focuscrawl.focus.semantic import Embedder
@@ -42,6 +43,7 @@ _MEANING_FLOOR, _MEANING_SPAN = 0.3, 0.5
 _FULL_MENTION = 1.2
 _LABEL_TRUST = 4.0
 _AVOID_WEIGHT = 9.0
+_MISSING_GROUP_WEIGHT = 14.0
 _COUNTER_EXAMPLE_WEIGHT = 30.0
 _MODEL_WEIGHT = 0.5
 
@@ -78,15 +80,20 @@ class Judge:
         word_vectors: WordVectors,
         model: Model | None = None,
         embedder: "Embedder | None" = None,
+        conjunctions: Conjunctions | None = None,
     ) -> None:
+        self._conjunctions = conjunctions
         self.weights, self.model, self.embedder = weights, model, embedder
         self._sections, self._word_vectors = sections, word_vectors
         # From 0 to 1: how far the topic's words go together in this crawl, as "file system" does.
         self._set_phrase = 0.0
         self._main_language: str | None = None  # None until there are enough pages to compare.
         self._fit: _Fit | None = None
-        self._example_meanings: dict[LanguageVectors, tuple[Floats, float]] = {}
+        self._usual_closeness = _USUAL_CLOSENESS
+
         self.features: Features = {}  # Those of the last fit's final verdicts.
+        self._rows: dict[int, int] = {}
+        self._vetoes: Floats = np.zeros(0)
 
     def fit(self, pages: Sequence[TrainingPage], listings: Sequence[TrainingPage] = ()) -> Iterator[None]:
         """Judge the remembered pages afresh, pausing between steps."""
@@ -106,7 +113,12 @@ class Judge:
         self._main_language = language if count >= _ENOUGH_PAGES else None
         together, apart = np.array([page.vector.mentions[:2] for page in pages]).sum(axis=0)
         self._set_phrase = float(np.clip(4 * (together + 0.3) / (apart + 3) - 0.3, 0, 1))
-        self._note_example_meanings(pages)
+        # The topic's name may be a poor guide to its meaning, and then the user's own pages show it.
+        wanted = [page for page in pages if page.label]
+        shown = [c for vectors, _, rows in meanings(wanted, self._word_vectors) for c in rows @ vectors.topic]
+        self._usual_closeness = min(_USUAL_CLOSENESS, float(np.mean(shown))) if shown else _USUAL_CLOSENESS
+        if self._conjunctions:
+            self._conjunctions.fit(pages, terms)
         own = self._own(pages, examples.held_out, counter_examples.held_out)
         support = np.where(labelled, labels, own.support)
         peak = np.sort(support)[-max(3, len(pages) // 12) :].mean()
@@ -124,6 +136,7 @@ class Judge:
         beliefs = np.where(labelled, labels, probability(by_text))
         self._sections.fit(pages, beliefs, listings)
         self.features = self._final_features(pages, by_text, own, beliefs)
+        self._rows, self._vetoes = {page.id: row for row, page in enumerate(pages)}, own.veto
         log_odds = weigh(self.features, self.weights[FINAL]) + own.veto
         shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
         verdicts = np.where(labelled, labels, probability(log_odds + shift))
@@ -155,6 +168,14 @@ class Judge:
         features = self._final_features(pages, by_text, own)
         return self._with_listings(pages, probability(weigh(features, self.weights[FINAL]) + own.veto + fit.shift))
 
+    def evidence(self, identity: int) -> dict[str, float]:
+        """The terms of the sum that the last fit turned into this page's score, in log-odds."""
+        if self._fit is None or (row := self._rows.get(identity)) is None:
+            return {}
+        weights = self.weights[FINAL]
+        terms = {name: weights.get(name, 0.0) * float(values[row]) for name, values in self.features.items()}
+        return terms | {"veto": float(self._vetoes[row]), "shift": self._fit.shift, "bias": weights["bias"]}
+
     def _with_listings(self, pages: Sequence[TrainingPage], scores: Floats) -> Floats:
         """A section's own page is as much on topic as its name."""
         return np.maximum(scores, [page.listing * self._sections.match(page.sections) ** 2 * 0.99 for page in pages])
@@ -168,12 +189,12 @@ class Judge:
         return {
             "text": by_text.clip(-_TEXT_LIMIT, _TEXT_LIMIT),
             "support": own.support,
-            **{name: own.features[name] for name in ("meaning", "meaning_examples")},
+            "meaning": own.features["meaning"],
             **sections,
         }
 
     def _own(self, pages: Sequence[TrainingPage], examples: Floats, counter_examples: Floats) -> _Own:
-        body, apart, *coverage, avoided = np.array([page.vector.mentions for page in pages]).T
+        body, apart, *coverage, avoided = np.array([page.vector.mentions[:6] for page in pages]).T
         body = body + (0.7 - 0.55 * self._set_phrase) * (apart - body)
         title, opening, url = np.array(coverage) ** (1 + 1.5 * self._set_phrase)
         features = {"words_body": body.clip(0, 1), "words_opening": opening, "words_title": np.maximum(title, url)}
@@ -196,6 +217,10 @@ class Judge:
             model = np.array([self.model.log_odds(page.vector) for page in pages])
             support = np.maximum(support, 2 * probability(model) - 1)
         veto = -_AVOID_WEIGHT * avoided - _COUNTER_EXAMPLE_WEIGHT * (counter_examples - examples.clip(0) - 0.02).clip(0)
+        if self._conjunctions:
+            presence = self._conjunctions.presence(pages)
+            veto -= _MISSING_GROUP_WEIGHT * (1 - presence)
+            support = np.maximum(support, _FILED_SUPPORT * presence**4)
         plain_speech = 2 * (body.clip(0, 3.5) + 0.4 * (opening + title) - 3.7)
         # Likeness says little about a page with few others in its language, so its own support speaks for it.
         stranger = np.array([page.language != self._main_language for page in pages])
@@ -203,23 +228,11 @@ class Judge:
         return _Own(features, support * np.exp(veto / 2), plain_speech, _MODEL_WEIGHT * model.clip(-3, 4), veto)
 
     def _meaning_features(self, pages: Sequence[TrainingPage]) -> Features:
-        """How near each page's words are to the topic's, and to those of pages labelled on topic. 0 is no opinion."""
-        to_words, to_examples = np.zeros((2, len(pages)))
+        """How near each page's words are to the topic's. 0 is no opinion."""
+        closeness = np.zeros(len(pages))
         for vectors, positions, rows in meanings(pages, self._word_vectors):
-            to_words[positions] = (rows @ vectors.topic - _USUAL_CLOSENESS) * vectors.knows_topic
-            if vectors in self._example_meanings:
-                direction, level = self._example_meanings[vectors]
-                to_examples[positions] = rows @ direction - level
-        return {"meaning": to_words, "meaning_examples": to_examples}
-
-    def _note_example_meanings(self, pages: Sequence[TrainingPage]) -> None:
-        self._example_meanings = {}
-        for vectors, positions, rows in meanings(pages, self._word_vectors):
-            wanted = np.array([pages[number].label is True for number in positions])
-            if wanted.any():
-                crowd = rows[~wanted].sum(axis=0) / ((~wanted).sum() + 1)
-                direction = rows[wanted].mean(axis=0) - crowd
-                self._example_meanings[vectors] = direction, float(crowd @ direction)
+            closeness[positions] = (rows @ vectors.topic - self._usual_closeness) * vectors.knows_topic
+        return {"meaning": closeness}
 
 
 def _verdicts(scaled: Floats, own: _Own, familiarity: Floats) -> Floats:

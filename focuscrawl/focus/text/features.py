@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -22,7 +21,7 @@ from focuscrawl.core.records import (
     TopicMentions,
     UrlRecord,
 )
-from focuscrawl.focus.text.language import Language
+from focuscrawl.focus.text.language import Language, without_accents
 from focuscrawl.topics.topic import Topic
 from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import fingerprint_of
@@ -37,7 +36,7 @@ _OPENING_TERMS = 40
 _TEASER_TERMS, _TOPIC_REPEATS = 48, 3
 _MAX_SECTIONS = 24
 _NO_TEMPLATE = SiteTemplate()
-_ACCENTS = re.compile("[\u0300-\u036f]")
+
 _URL_SEAMS = re.compile(r"(?<=[a-z])(?=[A-Z]|\d)|(?<=\d)(?=[A-Za-z])")
 _URL_NOISE = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b")
 
@@ -54,6 +53,7 @@ class Query(NamedTuple):
     wanted: list[Phrase]
     avoided: list[Phrase]
     terms: frozenset[str]  # Of the wanted phrases.
+    groups: list[list[Phrase]]  # Of all the topic's conjunctions, in order.
 
 
 class FeatureExtractor:
@@ -92,7 +92,9 @@ class FeatureExtractor:
 
     def analyse_link(self, link: Link, language: str = "") -> AnalysedLink:
         identity, host, url_terms = self._targets(link.url, language)
-        anchor = " ".join(self.terms(link.anchor, language)[:12])
+        # A sitemap has no anchors, and the words of a URL are usually its page's title.
+        words = link.anchor or (_words_in_path(link.url) if link.place == "sitemap" else "")
+        anchor = " ".join(self.terms(words, language)[:12])
         if link.relation == Relation.ENTRY:
             context = self._teasers(link.context, language)
         else:
@@ -113,7 +115,7 @@ class FeatureExtractor:
         return " ".join([*sorted(own), *others][:_TEASER_TERMS])
 
     def _make_section_key(self, name: str, language: str) -> str:
-        plain = _ACCENTS.sub("", unicodedata.normalize("NFD", name.replace("\u0131", "i")))
+        plain = without_accents(name).lower()
         terms = self.query(language).language.phrase_terms(plain)
         return "_".join(terms[:6]) if not all(map(str.isdecimal, terms)) else ""
 
@@ -147,8 +149,11 @@ class FeatureExtractor:
             # A word that is common everywhere has to be used more often to mean as much.
             return math.log1p(count * per_thousand / (1 + 3000 * frequency))
 
+        def weighted(phrase: Phrase) -> float:
+            return occurrences(phrase) / (1 + 3000 * min(map(frequency, phrase.shares)))
+
         frequency = query.language.frequency
-        whole = sum(occurrences(p) / (1 + 3000 * min(map(frequency, p.shares))) for p in query.wanted)
+        whole = sum(map(weighted, query.wanted))
         together = loose = strength(whole, 0)
         if not self.topic.has_folder:  # Loose words, unlike a listed phrase, also count apart.
             apart = (sum(w * strength(counts[t], frequency(t)) for t, w in p.shares.items()) for p in query.wanted)
@@ -161,6 +166,10 @@ class FeatureExtractor:
             self.coverage(query, body[:_OPENING_TERMS]),
             self.coverage(query, url),
             avoided / (avoided + whole + 1) if avoided else 0.0,
+            tuple(
+                strength(sum(weighted(p) + _TITLE_WEIGHT * (p.shares.keys() <= set(title)) for p in group), 0)
+                for group in query.groups
+            ),
         )
 
     def coverage(self, query: Query, terms: list[str]) -> float:
@@ -178,7 +187,9 @@ class FeatureExtractor:
             return [_phrase(terms, language) for terms in spelt if terms]
 
         wanted = phrases(self.topic.phrases)
-        return Query(language, wanted, phrases(avoid), frozenset(term for phrase in wanted for term in phrase.shares))
+        terms = frozenset(term for phrase in wanted for term in phrase.shares)
+        groups = [phrases(group) for groups in self.topic.conjunctions for group in groups]
+        return Query(language, wanted, phrases(avoid), terms, groups)
 
     def _describe_target(self, url: str, language: str) -> tuple[int, str, str]:
         host = host_of(url)

@@ -20,11 +20,14 @@ _WORD = re.compile(f"[{_UNSPACED}]+|[\\w{_MARKS}](?:[^\\W{_UNSPACED}]|[{_MARKS}]
 _SPACED_WORD = re.compile(r"\w+(?:\+\+|#)?")
 _OTHER_SCRIPTS = re.compile(f"[{_UNSPACED}{_MARKS}]")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_STROKED = str.maketrans("\u0131øØłŁđĐ", "ioOlLdD")
 _HAN = re.compile("[\u3400-\u9fff]")
 # Splitting bytes at ASCII punctuation is several times as fast as a regular expression over the whole text.
 _CHUNKS = bytes(byte if byte > 127 or chr(byte) in "+#" or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 
 _COMPOUNDING = frozenset(("no", "da", "sv", "de", "nl", "fi", "is", "hu"))
+_DOTLESS_I = frozenset(("tr", "az"))
 _FREQUENCY_LIST = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 _STEMMER = {"ms": "id", "hr": "sr", "bs": "sr"}
 _PAIR = struct.Struct("ff")  # Term ids are small enough to be exact.
@@ -39,7 +42,7 @@ def term_id(term: str) -> int:
 
 def words_of(text: str) -> list[str]:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("\u00ad", "")
+        text = unicodedata.normalize("NFKC", text).replace("\u00ad", "").replace("\u0130", "i")
         if _OTHER_SCRIPTS.search(text):
             return _WORD.findall(text.casefold().replace("_", " "))
     return _SPACED_WORD.findall(text.casefold().replace("_", " "))
@@ -51,9 +54,10 @@ class Language:
     def __init__(self, code: str, topic_phrases: Iterable[str] = (), avoided: Iterable[str] = ()) -> None:
         self._stem = _stemmer(code)
         self._compounds = code in _COMPOUNDING
+        self._dotless, self._simplifies = code in _DOTLESS_I, code == "zh"
         self._function_words, self._frequency = _background(code)
-        words = [word for phrase in topic_phrases for word in words_of(phrase) if word not in self._function_words]
-        unwanted = [word for phrase in avoided for word in words_of(phrase)]
+        words = [word for phrase in topic_phrases for word in self.words(phrase) if word not in self._function_words]
+        unwanted = [word for phrase in avoided for word in self.words(phrase)]
         self._unstemmed = _other_senses(words, unwanted, self._stem)
         self._avoided_stems = frozenset(map(self._stem, unwanted))
         self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
@@ -62,8 +66,12 @@ class Language:
         self.cached_idf = lru_cache(50_000)(self.idf)
         self.id_and_idf = lru_cache(100_000)(lambda term: _PAIR.pack(term_id(term), self.idf(term)))
 
+    def words(self, text: str) -> list[str]:
+        return words_of(self._with_own_capitals(text))
+
     def terms(self, text: str) -> list[str]:
         """Stems in text order; a compound is followed by its parts."""
+        text = self._with_own_capitals(text)
         # A run of unspaced text never recurs, so it is not worth remembering.
         analyse = self._terms_of_chunk if text.isascii() or not _UNSPACED_START.search(text) else self._analyse_chunk
         return " ".join(map(analyse, text.encode("utf-8", "replace").translate(_CHUNKS).split())).split()
@@ -71,21 +79,25 @@ class Language:
     def phrase_terms(self, phrase: str) -> list[str]:
         """The terms that must all appear for a phrase to be present: compounds stay whole."""
         terms: list[str] = []
-        for word in words_of(phrase):
+        for word in self.words(phrase):
             parts = self._analyse(word).split()
             terms += [p for p in parts if len(p) == min(2, len(word))] if _UNSPACED_START.match(word) else parts[:1]
         return terms
 
     def frequency(self, term: str) -> float:
-        return self._frequency.get(term, 0.0)
+        """The list for Chinese is in simplified characters."""
+        return self._frequency.get(term.translate(_simplified()) if self._simplifies else term, 0.0)
 
     def idf(self, term: str) -> float:
         """Rarity in the language at large, which does not shift with what a crawl happens to have fetched."""
         if term.isdecimal() or (len(term) == 1 and not _HAN.match(term)):
             return 1.0
         # An unknown pair of characters mostly straddles two words.
-        frequency = self._frequency.get(term) or (5e-5 if _UNSPACED_START.match(term) else _RAREST)
+        frequency = self.frequency(term) or (5e-5 if _UNSPACED_START.match(term) else _RAREST)
         return max(0.2, math.log(_FUNCTION_WORD / max(frequency, _RAREST)))
+
+    def _with_own_capitals(self, text: str) -> str:
+        return text.replace("I\u0307", "i").replace("I", "\u0131") if self._dotless else text
 
     def _analyse_chunk(self, chunk: bytes) -> str:
         if chunk.isalnum():
@@ -132,6 +144,23 @@ def _other_senses(wanted: list[str], avoided: list[str], stem: Callable[[str], s
             kept = other if word == stem(word) else word
             unstemmed |= {kept: kept, f"{kept}s": kept}
     return unstemmed
+
+
+@lru_cache(maxsize=1)
+def _simplified() -> dict[int, str]:
+    import gzip
+
+    import msgpack
+    from wordfreq.util import data_path
+
+    with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as file:
+        return dict(msgpack.load(file, raw=False, strict_map_key=False))
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text))).translate(_STROKED)
 
 
 def _pairs(run: str) -> list[str]:

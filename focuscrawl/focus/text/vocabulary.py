@@ -4,7 +4,7 @@ from collections import Counter
 
 from focuscrawl.core.records import Document
 from focuscrawl.focus.text.features import JUDGED_CHARS, FeatureExtractor
-from focuscrawl.focus.text.language import term_id, words_of
+from focuscrawl.focus.text.language import term_id
 
 
 class Vocabulary:
@@ -13,7 +13,9 @@ class Vocabulary:
         self._words: Counter[tuple[str, str]] = Counter()
 
     def add(self, document: Document) -> None:
-        words = words_of(f"{document.title} {document.text[:JUDGED_CHARS]}")
+        words = self._extractor.query(document.language).language.words(
+            f"{document.title} {document.text[:JUDGED_CHARS]}"
+        )
         self._words.update((word, document.language) for word in set(words))
 
     def entries(self) -> dict[int, tuple[str, str]]:

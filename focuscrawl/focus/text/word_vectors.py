@@ -3,7 +3,7 @@
 benchmarks/word_vectors.py builds the tables. A language that has none gets no opinion from here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from importlib.resources import files
 
@@ -50,6 +50,14 @@ class LanguageVectors:
     def along(self, direction: Floats) -> Floats:
         """Each word's product with a direction, as a table for `look_up`."""
         return np.asarray(np.einsum("ij,j->i", self._rows, direction.astype(np.float32)) * self._scales)
+
+    def near_words(self, phrases: Sequence[dict[str, float]], least: float) -> Floats:
+        """A table for `look_up`: 1 for each word that is near one of the phrases, other than their own words."""
+        near = np.zeros(len(self._rows))
+        for shares in phrases:
+            near[self.along(self._of_terms(shares)) >= least] = 1
+        near[self._row_of[[term_id(term) for shares in phrases for term in shares]]] = 0
+        return near
 
     def look_up(self, table: Floats, ids: Ints) -> Floats:
         return np.asarray(table[self._row_of[ids]])

@@ -1,5 +1,6 @@
 """Find the links of a parsed page, with the words and markup around each."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
@@ -8,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.core.records import Link, Relation
 from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
+from focuscrawl.web.template import title_parts
 from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
 MAX_LINKS = 5000
@@ -17,7 +19,12 @@ _ATTRIBUTE_OF = {"a": "href", "area": "href", "link": "href", "object": "data"}
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4"))
 _SELECTOR = (
     "a[href], area[href], frame[src], iframe[src], audio[src], video[src], source[src], embed[src], object[data], "
-    "link[rel~=enclosure], link[type='application/rss+xml'], link[type='application/atom+xml'], h1, h2, h3, h4"
+    "link[rel~=enclosure], link[type='application/rss+xml'], link[type='application/atom+xml'], h1, h2, h3, h4, "
+    "link[rel~=next i], link[hreflang]"
+)
+_PLAYED = ("audio", "video")
+_SAYS_NOTHING = re.compile(
+    r"(?:https?://\S*|\S+\.\w{3,4}|\W*(?:(?:download|listen|play|watch|audio|video|mp[34]|here|now)\W*)*)", re.I
 )
 _MAX_MENUS = 200
 _WRAPPERS = frozenset(("b", "i", "em", "strong", "span", "font", "code", "audio", "video", "td", "dt"))
@@ -43,16 +50,20 @@ def link_resolver(base: str, encoding: str) -> LinkResolver:
     return target_of
 
 
-def find_links(tree: LexborHTMLParser, target_of: LinkResolver, *, images: bool = False) -> tuple[Link, ...]:
+def find_links(
+    tree: LexborHTMLParser, target_of: LinkResolver, title: str, *, images: bool = False
+) -> tuple[Link, ...]:
     """Links in page order, one for each URL."""
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
-    heading = ""
+    heading, headings = "", list[str]()
+    untitled: dict[str, str] = {}  # Recordings whose links say nothing, and the heading above each.
     for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
         tag = node.tag or ""
         if tag in _HEADINGS:
             heading = squeeze(node.text())[:_CONTEXT_CHARS]
+            headings.append(heading)
             continue
         attributes = node.attributes
         href = attributes.get(_ATTRIBUTE_OF.get(tag, "src")) or ""
@@ -61,7 +72,7 @@ def find_links(tree: LexborHTMLParser, target_of: LinkResolver, *, images: bool 
         url = target_of(href)
         if url is None:
             continue
-        menu, earlier = node.mem_id in in_menu, links.get(url)
+        menu, earlier = node.mem_id in in_menu or (tag == "link" and "hreflang" in attributes), links.get(url)
         if earlier and (menu or (earlier.anchor and not earlier.menu)):
             continue
         if len(links) == MAX_LINKS:
@@ -69,19 +80,44 @@ def find_links(tree: LexborHTMLParser, target_of: LinkResolver, *, images: bool 
         rel = (attributes.get("rel") or "").lower().split()
         place = f"{tag} {_ancestry(node, places)}"
         anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
-        if around.isspace() and anchor.count(" ") < 2 and kind_of_extension(extension_of(url)) not in ("", "html"):
+        hint = _promised_kind(place, attributes)
+        kind = kind_of_extension(extension_of(url)) if "." in url[-8:] or "?" in url else ""
+        if around.isspace() and anchor.count(" ") < 2 and kind not in ("", "html"):
             around = _card_text(node, anchor)
+        untitled.pop(url, None)
+        if (kind in _PLAYED or hint in _PLAYED) and _SAYS_NOTHING.fullmatch(anchor):
+            anchor, untitled[url] = "", heading
         links[url] = Link(
             url,
             anchor,
             "" if menu else f"{heading} {around}",
             place,
-            _promised_kind(place, attributes),
+            hint,
             menu,
             "nofollow" in rel,
             Relation.SECTION.value if "tag" in rel else Relation.NONE.value,
         )
+    if untitled:
+        _describe_recordings(links, untitled, _headline(title, headings), tree)
     return tuple(links.values())
+
+
+def _headline(title: str, headings: list[str]) -> str:
+    """The page's own title, without its site's name."""
+    parts = title_parts(title)
+    # A site's name may be a heading too, but then it comes first.
+    return next((heading for heading in reversed(headings) if heading in parts), "") or max(parts, key=len, default="")
+
+
+def _describe_recordings(
+    links: dict[str, Link], untitled: dict[str, str], headline: str, tree: LexborHTMLParser
+) -> None:
+    own_headings = len(set(untitled.values())) > 1
+    summary = tree.css_first("meta[name=description], meta[property='og:description']")
+    about = "" if own_headings or not summary else (summary.attributes.get("content") or "")[: 4 * _CONTEXT_CHARS]
+    for url, heading in untitled.items():
+        name = (heading if own_headings else headline) or heading or headline
+        links[url] = links[url]._replace(anchor=name[:_ANCHOR_CHARS], context=f"{links[url].context} {about}")
 
 
 def _image_address(src: str, attributes: dict[str, str | None]) -> str:

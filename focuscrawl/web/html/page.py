@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from resiliparse.extract.html2text import extract_plain_text
 from selectolax.lexbor import LexborHTMLParser
 
 from focuscrawl.core.records import Document, Link, Role
-from focuscrawl.web.encoding import decode
-from focuscrawl.web.html.links import MENUS, find_links, link_resolver, squeeze
+from focuscrawl.web.html.links import find_links, link_resolver, squeeze
 from focuscrawl.web.html.listings import find_filing
-from focuscrawl.web.html.roles import related_links, role_of
+from focuscrawl.web.html.markup import parse
+from focuscrawl.web.html.roles import markers_of, related_links, role_of
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.listing_urls import Shape, listing_url
 from focuscrawl.web.urls import normalise, resolve
@@ -18,9 +17,11 @@ from focuscrawl.web.urls import normalise, resolve
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _ADDRESSED = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.S)
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-_MENU_SELECTORS = [*MENUS.split(", "), ".menu", "#menu", ".nav", "#nav", "#footer", ".footer"]
-_ARTICLE_CHARS = 1000
 _SHELL_CHARS = 200
+_ONE_LINE_SCRIPT = 300
+_SETS_LOCATION = re.compile(
+    r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*(["'])([^"']+)\1\s*(?![\s+])"""
+)
 
 
 def read_html(
@@ -31,8 +32,8 @@ def read_html(
     agent: str = "",
     images: bool = False,
 ) -> Document:
-    markup, encoding = decode(body, content_type)
-    tree = LexborHTMLParser(markup)
+    markup = parse(body, content_type)
+    tree, encoding = markup.tree, markup.encoding
     tags = tree.css("base[href], meta[content], link[rel~=canonical i][href]")  # One walk of the tree for all three.
     base_tag, canonical = (next((node for node in tags if node.tag == name), None) for name in ("base", "link"))
     base = (base_tag and resolve(base_tag.attributes["href"] or "", url)) or url
@@ -46,54 +47,38 @@ def read_html(
             (attributes.get("http-equiv") or "").lower() == "refresh" and meta.parent and meta.parent.tag != "noscript"
         ):
             refresh = refresh or _REFRESH.match(content)
-    text = main_text(markup)
+    title = _title(tree)
     target_of = link_resolver(base, encoding)
-    links = find_links(tree, target_of, images=images)
+    links = find_links(tree, target_of, title, images=images)
     tagged = any(link.relation or listing_url(link.url).shape == Shape.SECTION for link in links)
-    filing = find_filing(tree, url, target_of, tagged or "hentry" in markup)
-    role = role_of(tree, url, text, links, filing)
+    filing = find_filing(tree, url, target_of, tagged or "hentry" in markup.source)
+    markers, declared = markers_of(tree, url), (tree.root and tree.root.attributes.get("lang")) or ""
+    canonical_url = (canonical and normalise(canonical.attributes["href"] or "", base)) or ""
+    text = markup.content(markers.thread)[1]
+    role = role_of(markers, url, text, links, filing)
     links = related_links(url, role, links, filing)
     forward = (refresh and normalise(refresh[2], base, encoding)) or ""
     if forward == url:
         forward = ""
     elif refresh and forward and int(refresh[1] or 0) > 0 and len(text) > _SHELL_CHARS:
         links, forward = (*links, Link(forward, place="meta")), ""
-    title = _title(tree)
+    whole = LexborHTMLParser(markup.source) if len(text) < _SHELL_CHARS and "<script" in markup.source.lower() else None
+    if whole and not forward and (href := _script_redirect(whole)):
+        forward = "" if (target := normalise(href, base, encoding)) in (None, url) else str(target)
     return Document(
         url,
         title=title,
         text=text,
-        language=detect_language(text or title, (tree.root and tree.root.attributes.get("lang")) or ""),
+        language=detect_language(text or title, declared),
         links=() if "nofollow" in rules else links,
-        canonical=(canonical and normalise(canonical.attributes["href"] or "", base)) or "",
+        canonical=canonical_url,
         forward=forward,
         noindex="noindex" in rules,
-        script_shell=len(text) < _SHELL_CHARS and _runs_scripts(tree, text),
+        nofollow="nofollow" in rules,
+        script_shell=whole is not None and _runs_scripts(whole, text),
         role=role.value,
         sections=listing_url(url).slugs if role == Role.LISTING else filing.sections,
     )
-
-
-def main_text(markup: str) -> str:
-    """The article if there is one; for lists, directories and home pages, all text outside the menus."""
-    text = _extract(markup, main_content=True)
-    if len(text) < _ARTICLE_CHARS:
-        everything = _extract(markup, main_content=False)
-        if len(text) < len(everything) / 3:
-            text = everything
-    return text
-
-
-def _extract(markup: str, main_content: bool) -> str:
-    return extract_plain_text(
-        markup,
-        main_content=main_content,
-        list_bullets=False,
-        alt_texts=False,
-        comments=False,
-        post_meta=False,
-        skip_elements=None if main_content else _MENU_SELECTORS,
-    ).strip()
 
 
 def robots_rules(values: Iterable[str], agent: str) -> set[str]:
@@ -123,3 +108,13 @@ def _runs_scripts(tree: LexborHTMLParser, text: str) -> bool:
         return False
     mounts = tree.css("div[id], main, app-root")[:50]
     return len(text) < 60 or "javascript" in text.lower() or any(len(node.text(strip=True)) < 20 for node in mounts)
+
+
+def _script_redirect(tree: LexborHTMLParser) -> str:
+    """Where a one-line script sends every visitor."""
+    lines = [script.text() for script in tree.css("script:not([src])")]
+    for line in (*lines, (tree.body and tree.body.attributes.get("onload")) or ""):
+        conditional = re.search(r"\bif\b|&&|\bfunction\s+\w|click|\bcookie\b", line)
+        if len(line) < _ONE_LINE_SCRIPT and not conditional and (match := _SETS_LOCATION.search(line)):
+            return match[2].replace("\\/", "/")
+    return ""

@@ -1,6 +1,7 @@
 """Is this page content, or a listing of other pages? Links alone never make a listing: wikis and manuals have many."""
 
 import re
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -40,16 +41,38 @@ _THREAD_URL = re.compile(r"[/?](?:threads?|topic|t|questions|discussion)/[^/]*\d
 _COMMENT_FORM = "#commentform, #respond, #disqus_thread, textarea[name*=comment]"
 
 
-def role_of(tree: LexborHTMLParser, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> Role:
-    points = sum(_POINTS[sign] for sign, holds in signs_of(tree, url, text, links, filing).items() if holds)
+class Markers(NamedTuple):
+    """What a page's markup says of its kind."""
+
+    classes: frozenset[str]
+    schema: str
+    dates: int
+    comment_form: bool
+    thread: bool
+
+
+def markers_of(tree: LexborHTMLParser, url: str) -> Markers:
+    nodes = tree.css(f"script[type='application/ld+json'], time, {_COMMENT_FORM}")
+    tags = [node.tag for node in nodes]
+    schema = " ".join(node.text() for node, tag in zip(nodes, tags, strict=True) if tag == "script")
+    return Markers(
+        frozenset(((tree.body and tree.body.attributes.get("class")) or "").split()),
+        schema,
+        tags.count("time"),
+        any(tag not in ("script", "time") for tag in tags),
+        bool(_THREAD_URL.search(path_of(url))) or "DiscussionForumPosting" in schema,
+    )
+
+
+def role_of(markers: Markers, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> Role:
+    points = sum(_POINTS[sign] for sign, holds in _signs(markers, url, text, links, filing).items() if holds)
     return Role.LISTING if points > 0 else Role.CONTENT
 
 
-def signs_of(tree: LexborHTMLParser, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> dict[str, object]:
+def _signs(markers: Markers, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> dict[str, object]:
     own, entries = listing_url(url), filing.entries.values()
-    classes = set(((tree.body and tree.body.attributes.get("class")) or "").split())
+    classes, schema = markers.classes, markers.schema
     single = not classes.isdisjoint(_CONTENT_CLASSES)
-    schema = " ".join(script.text() for script in tree.css("script[type='application/ld+json']"))
     in_links = sum(len(link.anchor) for link in links if not link.menu)
     teasers = "".join("".join(entry.teaser for entry in entries).split())
     starts = ["".join(line.split())[:30] for line in text[:1500].split("\n") if len(line) > 60]
@@ -65,14 +88,14 @@ def signs_of(tree: LexborHTMLParser, url: str, text: str, links: tuple[Link, ...
         "shows posts": teased >= 3,
         "mostly posts": teased >= 1 and 2 * sum(start in teasers for start in starts) >= len(starts),
         "mostly links": in_links > 0.5 * len(text) and own.shape != Shape.OTHER,
-        "many dates": len(tree.css("time")) >= 4 and (teased >= 3 or in_links > 0.5 * len(text)),
+        "many dates": markers.dates >= 4 and (teased >= 3 or in_links > 0.5 * len(text)),
         "further pages": (teased >= 3 or own.shape != Shape.OTHER)
         and any(_is_further_page(link.url, url) for link in links),
         "content class": single,
-        "thread": _THREAD_URL.search(path_of(url)) or "DiscussionForumPosting" in schema,
+        "thread": markers.thread,
         "content schema": 0 < len(_CONTENT_SCHEMA.findall(schema)) < 3,
         "names itself": filing.names_itself and own.shape == Shape.OTHER,
-        "comment form": tree.css_first(_COMMENT_FORM),
+        "comment form": markers.comment_form,
         "prose alone": not entries and in_links < 0.1 * len(text) and len(text) > 300,
     }
 

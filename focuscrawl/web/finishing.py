@@ -1,0 +1,50 @@
+"""What only an exported page needs, read from its stored body: its provenance, and its text as Markdown."""
+
+import re
+
+from focuscrawl.core.notices import warn
+from focuscrawl.core.records import Document, Provenance, Reply, SiteTemplate
+from focuscrawl.web.documents import MAX_TEXT_CHARS, provenance_of_file
+from focuscrawl.web.html.markup import Markup, parse
+from focuscrawl.web.html.provenance import provenance_of
+from focuscrawl.web.html.roles import markers_of
+from focuscrawl.web.reading import plain
+from focuscrawl.web.template import for_reading
+from focuscrawl.web.urls import resolve
+
+_LEAST_SHARE = 0.8
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|&~]|^[-+=]", re.M)
+
+
+def finish(document: Document, reply: Reply, template: SiteTemplate, markdown: bool) -> tuple[Provenance, str]:
+    """The provenance, and the text to export."""
+    text = for_reading(document, template).text
+    provenance, text = Provenance(), escaped(text) if markdown else text
+    try:
+        if document.kind == "html":
+            markup = parse(reply.body, reply.header("content-type"))
+            provenance = provenance_of(markup.tree, document.url)
+            text = (_markdown(markup, document, template) or text) if markdown else text
+        else:
+            provenance = provenance_of_file(reply.body, document.media_type)
+    except Exception as error:  # One odd page must not stop an export.
+        warn(f"{document.url} is exported as plain text, perhaps without its date or author ({type(error).__name__})")
+    return Provenance(*(value and plain(value) for value in provenance)), text
+
+
+def _markdown(markup: Markup, document: Document, template: SiteTemplate) -> str:
+    from focuscrawl.web.html.markdown import markdown_of
+
+    tag = markup.tree.css_first("base[href]")
+    base = (tag and resolve(tag.attributes["href"] or "", document.url)) or document.url
+    content, whole = markup.content(markers_of(markup.tree, document.url).thread)
+    kept = for_reading(document._replace(text=whole), template).text
+    unwanted = set(whole.split("\n")) - set(kept.split("\n"))
+    converted = plain(markdown_of(content, base, unwanted)[: 2 * MAX_TEXT_CHARS]) if content else ""
+    # The converter gives up on markup that is nested very deep.
+    return converted if len(converted.split()) >= _LEAST_SHARE * len(kept.split()) else escaped(kept)
+
+
+def escaped(text: str) -> str:
+    """Plain text that shows as it is in Markdown."""
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)

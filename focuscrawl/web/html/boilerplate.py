@@ -1,0 +1,110 @@
+"""Which elements only surround a page's content, by their tags and by the names that the web gives to such parts."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+
+class Part(Enum):
+    FRAME = auto()  # Menus, side bars, adverts and the like.
+    UNSEEN = auto()
+    NOTICE = auto()  # About cookies.
+    COMMENT = auto()
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_FRAME_TAGS = _set("nav aside footer button form figcaption label noscript")
+_FRAME_ROLES = _set("navigation banner contentinfo complementary search dialog alertdialog menu menubar")
+_FRAME_WORDS = _set(
+    """nav navbar navigation navheader navfooter menu megamenu sidebar sphinxsidebar sidenav subnav topbar offcanvas
+    drawer dropdown toolbar masthead footer copyright breadcrumb breadcrumbs pagination pager skip toc search login
+    share sharing sharedaddy social related relatedposts recommended recommendations trending popular newsletter
+    subscribe signup promo ad ads advert advertisement sponsored outbrain taboola popup modal tooltip tags byline meta
+    metadata caption credit bio signature editsection headerlink catlinks printfooter navbox noprint"""
+)
+_UNSEEN_CLASSES = _set("sr-only visually-hidden visuallyhidden screen-reader-text hidden hide d-none")
+_NOTICE_WORDS = _set(
+    "consent gdpr onetrust cookiebot cookieconsent cookielaw cookiebanner cookienotice cmplz cky didomi"
+)
+_COOKIE_WORDS = _set("cookie cookies")
+_COMMENT_WORDS = _set("comment comments commentlist commentarea disqus respond")
+# "has-sidebar" and "tag-social" describe an element, and do not name it.
+_DESCRIBING_WORDS = _set("has with without no is tag category")
+_NEVER_MARKED = _set("body main code pre h1")
+_INLINE = _set("span a b i em strong abbr")
+_NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+
+
+def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
+    """In page order."""
+    in_code = {node.mem_id for node in body.css("pre [class], code [class]")}
+    marked = []
+    for node in body.traverse():
+        tag, attributes, part = node.tag or "", node.attributes, None
+        if tag in _FRAME_TAGS or (tag == "header" and not node.css_first("h1")):
+            part = Part.FRAME
+        if attributes and tag not in _NEVER_MARKED:
+            part = _part_by_attributes(node, tag, attributes) or part
+        if part and node.mem_id not in in_code and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
+            marked.append((node, part))
+    return marked
+
+
+def _part_by_attributes(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> Part | None:
+    part = _part_named(names) if (names := attributes.get("class")) else None
+    if part is None and (identifier := attributes.get("id")) and (part := _part_named(identifier)):
+        part = None if tag in _NAMED_BY_THEIR_TEXT or _is_named_for_its_heading(node, identifier) else part
+    if part is Part.NOTICE and not _is_notice(node):
+        part = None
+    if part is None and attributes.get("role") in _FRAME_ROLES:
+        return Part.FRAME
+    style = attributes.get("style")
+    hidden = ("hidden" in attributes and attributes["hidden"] != "until-found") or (
+        style and _HIDDEN_STYLE.search(style)
+    )
+    return Part.UNSEEN if hidden and part is not Part.NOTICE else part
+
+
+@lru_cache(maxsize=20_000)
+def _part_named(names: str) -> Part | None:
+    words: set[str] = set()
+    for name in names.split():
+        own = [word.lower() for word in _WORD_OF_NAME.findall(name)]
+        if _DESCRIBING_WORDS.isdisjoint(own) and ":" not in name and "[" not in name:
+            words.update(own)
+    if words & (_NOTICE_WORDS | _COOKIE_WORDS):
+        return Part.NOTICE
+    if words & _COMMENT_WORDS:
+        return Part.COMMENT
+    # With a colon, as in "hidden md:block", it is hidden only on some screens.
+    if not _UNSEEN_CLASSES.isdisjoint(names.split()) and not re.search(r":|d-\w\w-", names):
+        return Part.UNSEEN
+    return Part.FRAME if words & _FRAME_WORDS else None
+
+
+def _is_named_for_its_heading(node: LexborNode, identifier: str) -> bool:
+    """Manuals give each section its heading as an id."""
+    if node.tag != "section" and "sect" not in (node.attributes.get("class") or ""):
+        return False
+    heading = node.css_first("h1, h2, h3, h4")
+    return heading is not None and _WORD_OF_NAME.findall(identifier)[0].lower() in heading.text().lower()
+
+
+def _is_notice(node: LexborNode) -> bool:
+    """A recipe for cookies is none, nor is a page whose wrapper is named for the notice that it shows."""
+    names = f"{node.attributes.get('class')} {node.attributes.get('id')}".lower()
+    return not node.css_first("main, article, h1") and bool(
+        node.css_first("button, [role=button]")
+        or re.search("consent|gdpr|banner|notif|notice|bar|law|popup|modal|dialog|polic|trust|cmplz|cky|didomi", names)
+    )
+
+
+def _in_sentence(node: LexborNode, tag: str) -> bool:
+    return tag in _INLINE and node.parent is not None and node.parent.tag == "p"

@@ -1,0 +1,133 @@
+"""Find a page's main content: take out what surrounds it, then go down to the element that holds the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from focuscrawl.web.html.boilerplate import Part, marked_parts
+
+# Annotations such as ruby are here, because they would be spliced into the words that they stand above.
+_NEVER_READ = (
+    "script, style, template, svg, iframe, canvas, select, textarea, datalist, dialog, title, noembed, audio, video, "
+    "rt, rp, annotation"
+)
+_SIGNS_OF_A_POST = (
+    "#commentform, #respond, .hentry, #disqus_thread, meta[property='og:type'][content=article], "
+    "meta[property='article:published_time'], [itemtype*=Article], article h1"
+)
+_ARTICLES = ("[itemprop=articleBody], .entry-content, .post-content, .article-body", "article")
+_MAIN = "main, [role=main]"
+_CONTAINERS = frozenset(("div", "section", "article", "main", "table", "tbody", "tr", "td", "center", "form", "aside"))
+
+_LEAST_PROSE = 500  # With less, a page's lists of links may be its content.
+
+# Shares of the page's prose, which is its text outside links.
+_TOO_MUCH_FOR_A_FRAME = 0.5
+_ENOUGH_FOR_AN_ARTICLE = 0.5
+_ENOUGH_FOR_MAIN = 0.25
+_ENOUGH_FOR_A_CHILD = 0.75
+_ENOUGH_FOR_REPLIES = 0.6
+_LINK_LIST = 0.8  # The share of an element's text that is in links.
+_PROSE_PAGE = 0.4
+
+
+def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode | None:
+    """This prunes the tree, so it comes after all other reading."""
+    body = tree.body
+    if body is None:
+        return None
+    is_post = not is_thread and tree.css_first(_SIGNS_OF_A_POST) is not None
+    _remove(body.css(_NEVER_READ))
+    marked = marked_parts(body)
+    _remove(node for node, part in marked if part is Part.NOTICE)
+
+    comments = _outermost(node for node, part in marked if part is Part.COMMENT and not node.css_first("h1"))
+    if is_post and _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2:
+        _remove(comments)
+    _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)])
+    comments = [node for node in comments if _is_inside(node, body)]
+    is_thread = is_thread or sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body)
+    _remove(() if is_thread else comments)
+    root = _container(body, is_thread)
+    _drop_link_lists(root)
+    return root
+
+
+def all_but_menus(tree: LexborHTMLParser) -> LexborNode | None:
+    """For a page of which `main_content` leaves nothing, although it has prose."""
+    if (body := tree.body) is None:
+        return None
+    _remove(body.css(f"{_NEVER_READ}, nav, footer"))
+    _remove(node for node, part in marked_parts(body) if part is Part.NOTICE)
+    return body if _prose(body) > _LEAST_PROSE else None
+
+
+def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
+    """Parts of one name that hold most of the page are misnamed, or one has been left open around the article."""
+    most = _TOO_MUCH_FOR_A_FRAME * _prose(body)
+    alike: defaultdict[object, list[LexborNode]] = defaultdict(list)
+    for node in frames:
+        alike[node.tag, node.attributes.get("class") or node.mem_id].append(node)
+    for nodes in alike.values():
+        if sum(map(_length, nodes)) < most or sum(map(_prose, _outermost(nodes))) < most:
+            _remove(nodes)
+
+
+def _container(node: LexborNode, is_thread: bool) -> LexborNode:
+    total = _prose(node)
+    choices = [] if is_thread else [(selector, _ENOUGH_FOR_AN_ARTICLE) for selector in _ARTICLES]
+    for selector, share in (*choices, (_MAIN, _ENOUGH_FOR_MAIN)):
+        best = max(node.css(selector)[:50], key=_length, default=None)
+        if best and (prose := _prose(best)) > share * total:
+            node, total = best, prose
+            break
+    while total > _LEAST_PROSE and not is_thread:
+        child = max(node.iter(), key=_length, default=None)
+        if child is None or child.tag not in _CONTAINERS or _prose(child) < _ENOUGH_FOR_A_CHILD * total:
+            break
+        if _has_paragraphs_beside(node, child):
+            break
+        node = child
+    return node
+
+
+def _has_paragraphs_beside(parent: LexborNode, child: LexborNode) -> bool:
+    """A long table or section does not make the text around it boilerplate."""
+    return any(node.tag in ("p", "pre", "h1") and node.mem_id != child.mem_id for node in parent.iter())
+
+
+def _drop_link_lists(root: LexborNode) -> None:
+    if _prose(root) < max(_LEAST_PROSE, _PROSE_PAGE * _length(root)):
+        return
+    for node in root.css("ul, ol, div, section"):
+        links = node.css("a[href]")
+        if len(links) > 1 and sum(map(_length, links)) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
+            node.decompose(recursive=False)
+
+
+def _remove(nodes: Iterable[LexborNode]) -> None:
+    for node in nodes:
+        node.decompose(recursive=False)  # It is only unlinked, so its descendants may still be asked about.
+
+
+def _outermost(nodes: Iterable[LexborNode]) -> list[LexborNode]:
+    outermost: list[LexborNode] = []
+    for node in nodes:
+        if not (outermost and _is_inside(node, outermost[-1])):
+            outermost.append(node)
+    return outermost
+
+
+def _is_inside(node: LexborNode | None, ancestor: LexborNode) -> bool:
+    while node is not None and node.mem_id != ancestor.mem_id:
+        node = node.parent
+    return node is not None
+
+
+def _length(node: LexborNode) -> int:
+    return len(node.text(strip=True))
+
+
+def _prose(node: LexborNode) -> int:
+    return _length(node) - sum(map(_length, node.css("a[href]")))

@@ -1,0 +1,67 @@
+"""AND, NOT, sentences, URL patterns and paths."""
+
+import pytest
+
+from focuscrawl.core.errors import FocusError
+from focuscrawl.topics.topic import load_topic
+from tests.sites import page, prose
+from tests.test_judge import learner_of, texts, verdicts
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "avoid", "groups"),
+    [
+        (
+            "protest, rally AND social media",
+            "protest|rally|social media",
+            "",
+            [("protest", "rally"), ("social media",)],
+        ),
+        ("python NOT snake, Monty", "python", "snake|Monty", []),
+        ("(tea OR mate) AND NOT coffee", "tea|mate", "coffee", []),
+        ("health and medicine, NOTATION", "health and medicine|NOTATION", "", []),
+        (
+            "I want articles about the repair of old bikes, but not event announcements",
+            "repair old bikes",
+            "event announcements",
+            [],
+        ),
+    ],
+)
+def test_how_a_topic_is_read(name, words, avoid, groups):
+    topic = load_topic(name)
+    assert ("|".join(topic.phrases), "|".join(topic.avoid.get("", ()))) == (words, avoid)
+    assert [group for way in topic.conjunctions for group in way] == groups
+    assert bool(topic.reading) == name.startswith("I want")
+
+
+@pytest.mark.parametrize("name", ["NOT snake", "tea AND", "tea AND , AND milk"])
+def test_an_operator_needs_words_on_both_sides(name):
+    with pytest.raises(FocusError, match="both sides"):
+        load_topic(name)
+
+
+@pytest.mark.parametrize("source", ["argument", "topic.toml"])
+def test_each_group_must_be_present(user, monkeypatch, source):
+    monkeypatch.chdir(user.folder)
+    user.write("seeds/fees/topic.toml", 'words = ["bird, heron AND bank"]')
+    learner = learner_of(load_topic("bird, heron AND bank" if source == "argument" else "fees"))
+    both = [f"{prose('birds', f'b{n}')} {prose('finance', f'b{n}')}" for n in range(6)]
+    assert verdicts(learner, texts("birds", 20) + texts("finance", 20) + both) == [False] * 40 + [True] * 6
+
+
+def test_not_leaves_out_the_other_sense():
+    roasts = [f"{prose('birds', f'r{n}')} {prose('cooking', n)}" for n in range(6)]
+    found = verdicts(
+        learner_of(load_topic("birds NOT recipe, oven")), texts("birds", 10) + roasts + texts("finance", 9)
+    )
+    assert found == [True] * 10 + [False] * 15
+
+
+def test_allow_deny_and_a_path_in_scope_are_stored_and_explained(user, serve):
+    paths = ["/docs/a1", "/docs/a2", "/docs/b1", "/docs-old/a3", "/a4"]
+    site = serve({"/": page("birds", 0, paths), **{path: page("birds", path) for path in paths}})
+    assert user.crawl(site, scope=f"{site.url}/docs/", allow=r"/a\d", deny="2$").paths == ["/", "/docs/a1"]
+    assert "matched by deny=2$" in user.run("explain", "birds", f"{site.url}/docs/a2").out
+    assert user.crawl(deny="").paths == ["/", "/docs/a1", "/docs/a2"]
+    user.crawl(allow="(", check=False).assert_refused("allow is not a regular expression")
