@@ -276,7 +276,7 @@ class Lease(NamedTuple):
     etag: str = ""
     modified: str = ""
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
-    template: SiteTemplate = SiteTemplate()
+    template: bytes = b""  # See crawl.sealing.
     robots: RobotsFile | None = None  # From the store, with the first lease of its origin.
 
     @property
@@ -303,6 +303,7 @@ class FetchResult(NamedTuple):
     detail: str = ""
     reply: Reply = Reply()  # Its body is compressed for the store.
     page: AnalysedPage | None = None
+    sealed_page: bytes = b""  # The page, on its way between the helpers.
     packed_text: bytes = b""
     links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's first entries.
     later_links: tuple[bytes, ...] = ()  # Its other entries, in packed slices.

@@ -10,6 +10,7 @@ from focuscrawl.core.records import FetchResult, Lease, Outcome
 from focuscrawl.crawl.intake.processor import ResultProcessor
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.own_requests import OwnRequestQueue
+from focuscrawl.crawl.sealing import sealed_template
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.store.frontier import Frontier
 from focuscrawl.web.urls import origin_of
@@ -61,4 +62,4 @@ class Leaser:
         if origin not in self._looked_up:
             self._looked_up[origin] = True
             lease = lease._replace(robots=self._crawl.store.hosts.robots(origin, self._mode.robots_since))
-        return lease._replace(template=self._processor.pages.templates.of(lease.record.host))
+        return lease._replace(template=sealed_template(self._processor.pages.templates.of(lease.record.host)))

@@ -15,6 +15,7 @@ from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.own_requests import OwnRequestQueue
 from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.refreshing import Refreshing
+from focuscrawl.crawl.sealing import unsealed
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
@@ -59,6 +60,7 @@ class CrawlRun(RunInterface):
 
     def exchange(self, given: Exchange) -> ExchangeReply:
         self._mode.feed.confirm()
+        given = given._replace(results=list(map(unsealed, given.results)))
         scores = self._processor.process(given.results, given.with_link_scores) if given.results else []
         self._tally.note_results(given.results)
         self._outage.note(given.results)

@@ -11,6 +11,8 @@ from focuscrawl.runtime.helper import HelperDied, HelperProcess
 _TARGET = "focuscrawl.crawl.intake.parser:ResponseParser"
 _ORDINARY_BYTES = 400_000
 _BATCH = 4
+_MOST_PARSERS = 6
+_BACKLOG_FOR_ANOTHER, _LOOK_AGAIN_SECONDS = 8, 0.5
 
 Parser = HelperProcess[ParserInterface]
 Job = tuple[Lease, Reply, "asyncio.Future[FetchResult]"]
@@ -34,7 +36,11 @@ class ParserPool:
 
     def configure(self, config: RunConfig, agent: str) -> None:
         self._config, self._agent = config, agent
-        lanes = [(self._heavy, 1), *[(self._ordinary, _BATCH)] * (2 if (os.cpu_count() or 1) > 3 else 1)]
+        lanes = [
+            (queue, size, number == 0)
+            for queue, size in ((self._heavy, 1), (self._ordinary, _BATCH))
+            for number in range(_parsers_a_queue())
+        ]
         self._lanes = [asyncio.ensure_future(self._serve(*lane)) for lane in lanes]
 
     def read(self, lease: Lease, reply: Reply) -> "asyncio.Future[FetchResult]":
@@ -49,14 +55,17 @@ class ParserPool:
         for worker in self._workers:
             worker.stop()
 
-    async def _serve(self, queue: "asyncio.Queue[Job]", size: int) -> None:
+    async def _serve(self, queue: "asyncio.Queue[Job]", size: int, first: bool) -> None:
+        """A lane that is not the first of its queue starts its process only when the others fall behind."""
         worker: Parser | None = None
-        if size > 1 and self._spare:  # Ready before the first page comes.
+        if size > 1 and first:  # Ready before the first page comes.
             with suppress(HelperDied):
                 worker = await self._start()
         suspects: list[Job] = []  # A batch that killed its reader is read again one by one.
         while True:
             alone = bool(suspects)
+            while not (worker or alone or first) and queue.qsize() < _BACKLOG_FOR_ANOTHER:
+                await asyncio.sleep(_LOOK_AGAIN_SECONDS)
             jobs = [suspects.pop()] if alone else [await queue.get()]
             while len(jobs) < size and not alone and not queue.empty() and worker:
                 jobs.append(queue.get_nowait())
@@ -86,3 +95,9 @@ class ParserPool:
         await worker.call(ParserInterface.configure, self._config, self._agent)
         worker.timeout = self._timeout
         return worker
+
+
+def _parsers_a_queue() -> int:
+    """Scrapy and the store each keep a core busy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores - 2, _MOST_PARSERS))

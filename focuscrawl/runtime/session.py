@@ -33,6 +33,7 @@ from focuscrawl.web.urls import hide_passwords
 logger = logging.getLogger("focuscrawl")
 Dispatch = Callable[[Lease], RequestState]
 _CALLBACK_POLL_SECONDS = 0.01
+_ENOUGH_BACKLOG, _FULL_BATCH = 5, 16
 
 
 class Session:
@@ -162,7 +163,9 @@ class Session:
         """Results that arrive while the helper is busy share its next transaction."""
         self._results.append(result)
         self._crawler.stats.inc_value(f"focus/outcome/{result.outcome.name.lower()}")
-        self.wake()
+        # Scoring costs nearly as much for one page as for several, so while the parsers have work, results gather.
+        if self._parsers.backlog < _ENOUGH_BACKLOG or len(self._results) >= _FULL_BATCH:
+            self.wake()
         if not self.active:
             self._stop_waiting()
 

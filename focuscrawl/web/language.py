@@ -6,16 +6,9 @@ from typing import Any
 
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "un": "", "xx": "", "xxx": ""}
 # Detectors confuse these, so the page's own declaration settles it.
-_CLOSE_RELATIVES = (
-    {"id", "ms"},
-    {"no", "da"},
-    {"bs", "hr", "sr"},
-    {"cs", "sk"},
-    {"gl", "pt"},
-    {"gl", "es"},
-    {"de", "lb"},
-)
-_SAMPLE_CHARS, _SHORT_CHARS = 700, 40
+_CLOSE_RELATIVES = ({"id", "ms"}, {"no", "da"}, {"bs", "hr", "sr"}, {"cs", "sk"}, {"gl", "pt"}, {"gl", "es"})
+_LIKE_LISTS_OF_NAMES = ("la", "lb", "an", "oc", "wa", "vo")  # The detector takes lists of names for these.
+_SHORT_CHARS, _GLANCE_CHARS, _SAMPLE_CHARS = 40, 160, 1000
 _SURE = 0.99
 
 
@@ -27,12 +20,14 @@ def language_code(tag: str) -> str:
 
 def detect_language(text: str, declared: str = "") -> str:
     """An ISO 639 code, or '' if unknown. Templates often declare the wrong language, so the text comes first."""
-    declared, sample = language_code(declared), text[:_SAMPLE_CHARS]
-    if len(sample.encode("utf-8", "replace")) < _SHORT_CHARS:
+    declared = language_code(declared)
+    if len(text[:_SHORT_CHARS].encode("utf-8", "replace")) < _SHORT_CHARS:
         return declared
-    code, chance = _identifier().classify(sample)
-    found = language_code(code)
-    if chance < _SURE or any({found, declared} <= group for group in _CLOSE_RELATIVES):
+    if declared and _identifier().classify(text[:_GLANCE_CHARS])[0] == declared:
+        return declared
+    code, chance = _identifier().classify(text[:_SAMPLE_CHARS])
+    found = "" if code in _LIKE_LISTS_OF_NAMES else language_code(code)
+    if chance < _SURE or not found or any({found, declared} <= group for group in _CLOSE_RELATIVES):
         return declared or (found if chance >= 0.5 else "")
     return found
 

@@ -1,7 +1,7 @@
 """Read any response body or local file as a document."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from focuscrawl.core.errors import Unreadable
@@ -26,12 +26,14 @@ def read_document(
     robots_tags: Sequence[str] = (),
     agent: str = "",
     images: bool = False,
+    fetched: Container[str] = (),
 ) -> Document:
+    """Links to the URLs in `fetched` come without the words around them, which nothing would use."""
     kind, media_type = sniff(body, content_type)
     if kind not in KINDS:
         raise Unreadable(f"cannot read {media_type}")
     if kind == "html":
-        document = read_html(url, body, content_type, robots_tags, agent, images)
+        document = read_html(url, body, content_type, robots_tags, agent, images, fetched)
     else:
         rules = robots_rules(robots_tags, agent)
         document = read_file(url, body, kind, media_type, content_type)

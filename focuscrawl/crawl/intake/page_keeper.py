@@ -9,6 +9,7 @@ from focuscrawl.crawl.intake.revisits import RevisitFinding, finding_of
 from focuscrawl.crawl.intake.site_templates import SiteTemplates
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.sealing import unsealed_template
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.learner import PageLinks, links_of_page
 from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
@@ -30,12 +31,12 @@ class PageKeeper:
 
     def first_visit(self, result: FetchResult, page: AnalysedPage, batch: Batch) -> None:
         store, record = self._store, result.lease.record
-        original = self.duplicates.original_of(
-            record, self.templates.without_template(record, page, result.lease.template)
-        )
+        used = unsealed_template(result.lease.template)
+        page, used = self.templates.without_template(record, page, used), self.templates.of(record.host)
+        original = self.duplicates.original_of(record, page)
         if not (original or page.document.script_shell):
             self.templates.learn(record, page, batch)
-        page = self.templates.without_template(record, page, result.lease.template)
+        page = self.templates.without_template(record, page, used)
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.DUPLICATE) if original else result)
         store.urls.close(record.id, original)
         if record.purpose == FetchPurpose.RENDER:

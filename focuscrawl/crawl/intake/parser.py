@@ -11,6 +11,7 @@ from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.packing import pack, pack_links
 from focuscrawl.core.records import Document, FetchPurpose, FetchResult, Lease, Link, Outcome, Reply, Tier
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
+from focuscrawl.crawl.sealing import sealed, unsealed_template
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.web.answers import NOT_FOUND, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
@@ -21,6 +22,7 @@ from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE, is_listing, read
 from focuscrawl.web.urls import normalise, origin_of, path_of, resolve, url_id
 
 MAX_MEMORY = 2**30
+_REMEMBERED_URLS = 50_000
 
 _LINK_HEADER = re.compile(r"""<([^<>]*)>[^,<]*?\b(?:rel\s*=\s*"?(?:[^";,]* )?next\b|(hreflang)\s*=)""", re.I)
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -38,10 +40,11 @@ class ResponseParser(ParserInterface):
             agent.lower(),
             "image" in config.media,
         )
+        self._fetched: set[str] = set()
         self._extractor.query()
 
     def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[FetchResult]:
-        return [self.read(lease, reply) for lease, reply in jobs]
+        return [sealed(self.read(lease, reply)) for lease, reply in jobs]
 
     def read(self, lease: Lease, reply: Reply) -> FetchResult:
         result = FetchResult(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
@@ -113,14 +116,23 @@ class ResponseParser(ParserInterface):
     def _page(self, result: FetchResult, reply: Reply) -> FetchResult:
         record = result.lease.record
         document = read_document(
-            record.url, reply.body, reply.header("content-type"), _robots_tags(reply), self._agent, self._images
+            record.url,
+            reply.body,
+            reply.header("content-type"),
+            _robots_tags(reply),
+            self._agent,
+            self._images,
+            self._fetched,
         )
         if document.forward:
             return self._redirect(result, document.forward)
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
-        page = self._extractor.page(document, result.lease.template, record)
+        page = self._extractor.page(document, unsealed_template(result.lease.template), record, self._fetched)
+        # Menus link to their pages everywhere, and the template is learned from the words around those links.
+        if len(self._fetched) < _REMEMBERED_URLS and record.depth > 1:
+            self._fetched.add(record.url)
         checksum = sha256(reply.body).hexdigest()
         if document.judged_by != "text":
             page = page._replace(fingerprint=page.fingerprint._replace(digest=checksum, minhash=b"", shingles=b""))

@@ -2,8 +2,9 @@
 
 import math
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ from focuscrawl.core.records import (
     AnalysedLink,
     AnalysedPage,
     Document,
+    Ints,
     Link,
     Relation,
     SiteTemplate,
@@ -21,7 +23,7 @@ from focuscrawl.core.records import (
     TopicMentions,
     UrlRecord,
 )
-from focuscrawl.focus.text.language import Language, without_accents
+from focuscrawl.focus.text.language import TERM_SPACE, Language, term_id, without_accents
 from focuscrawl.topics.topic import Topic
 from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import fingerprint_of
@@ -42,7 +44,7 @@ _URL_NOISE = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b")
 
 
 class Phrase(NamedTuple):
-    text: str  # Its terms, padded with spaces for searching.
+    ids: tuple[int, ...]  # Of its terms, in order.
     shares: dict[str, float]  # Each term's part of the phrase's rarity; they sum to 1.
 
 
@@ -54,6 +56,7 @@ class Query(NamedTuple):
     avoided: list[Phrase]
     terms: frozenset[str]  # Of the wanted phrases.
     groups: list[list[Phrase]]  # Of all the topic's conjunctions, in order.
+    is_named: Ints  # By term id: whether a wanted or an avoided phrase has it.
 
 
 class FeatureExtractor:
@@ -73,12 +76,18 @@ class FeatureExtractor:
         return self.query(language).language.terms(text)
 
     def page(
-        self, document: Document, template: SiteTemplate = _NO_TEMPLATE, record: UrlRecord | None = None
+        self,
+        document: Document,
+        template: SiteTemplate = _NO_TEMPLATE,
+        record: UrlRecord | None = None,
+        fetched: Container[str] = (),
     ) -> AnalysedPage:
         """The document stays whole, but nothing else that is returned owes anything to the site's template."""
         own = for_judging(document, template)
         links = tuple(
-            self.analyse_link(link, document.language)
+            self._bare_link(link.url, document.language)
+            if link.url in fetched
+            else self.analyse_link(link, document.language)
             for link in document.links
             if link.url != document.url and (link.relation == Relation.ENTRY or link_key(link) not in template.links)
         )
@@ -105,6 +114,11 @@ class FeatureExtractor:
             identity, host, Link(link.url, printable, "", *link[3:-1]), anchor, context, url_terms, sections
         )
 
+    def _bare_link(self, url: str, language: str) -> AnalysedLink:
+        """For a URL that has been fetched, and needs no score."""
+        identity, host, _ = self._targets(url, language)
+        return AnalysedLink(identity, host, Link(url))
+
     def _teaser_terms(self, teaser: str, language: str) -> str:
         """Its most telling terms. Those of the topic always stay, and repeat as they do in the teaser."""
         query = self.query(language)
@@ -121,29 +135,26 @@ class FeatureExtractor:
 
     def vector(self, document: Document) -> TermVector:
         query = self.query(document.language)
-        body = query.language.terms(document.text[:JUDGED_CHARS])
-        title = query.language.terms(document.title)
-        counts = Counter(body)
+        body, title = query.language.term_ids(document.text[:JUDGED_CHARS]), query.language.term_ids(document.title)
         # The host's name is the same for all its pages, so it says nothing about this one.
-        url = query.language.terms(_words_in_path(document.url)) if document.url else []
-        mentions = self._mentions(query, body, counts, title, url)
-        counts.update(title * _TITLE_WEIGHT)
-        table = np.frombuffer(b"".join(map(query.language.id_and_idf, counts)), np.float32).reshape(-1, 2)
-        weights = (1 + np.log(np.fromiter(counts.values(), np.float32))) * table[:, 1]
-        kept = np.argsort(-weights, kind="stable")[:_VECTOR_TERMS]
-        ids, first = np.unique(table[kept, 0].astype(np.int32), return_index=True)
-        weights = weights[kept][first]
-        return TermVector(ids, weights / (np.linalg.norm(weights) or 1), mentions)
+        url = query.language.term_ids(_words_in_path(document.url) if document.url else "")
+        ids, first, counts = np.unique(np.concatenate([body, *[title] * _TITLE_WEIGHT]), True, return_counts=True)
+        weights = (1 + np.log(counts, dtype=np.float32)) * query.language.idf_by_id[ids]
+        if len(ids) > _VECTOR_TERMS:
+            kept = np.sort(np.lexsort((first, -weights))[:_VECTOR_TERMS])
+            ids, weights = ids[kept], weights[kept]
+        mentions = self._mentions(query, body, set(title.tolist()), set(url.tolist()))
+        return TermVector(ids, weights / (math.sqrt(weights @ weights) or 1), mentions)
 
-    def _mentions(
-        self, query: Query, body: list[str], counts: Counter[str], title: list[str], url: list[str]
-    ) -> TopicMentions:
-        spelt = f" {' '.join(body)} " if any(len(p.shares) > 1 for p in (*query.wanted, *query.avoided)) else ""
+    def _mentions(self, query: Query, body: Ints, title: set[int], url: set[int]) -> TopicMentions:
+        counts, spelt = Counter(body[query.is_named[body]].tolist()), body.tobytes()
         per_thousand = 1000 / (len(body) + 150)
 
         def occurrences(phrase: Phrase) -> float:
-            least = min(counts[term] for term in phrase.shares)
-            return least if len(phrase.shares) == 1 or not least else 0.85 * spelt.count(phrase.text) + 0.15 * least
+            least = min(counts[identity] for identity in phrase.ids)
+            if len(phrase.shares) == 1 or not least:
+                return least
+            return 0.85 * spelt.count(array("i", phrase.ids).tobytes()) + 0.15 * least
 
         def strength(count: float, frequency: float) -> float:
             # A word that is common everywhere has to be used more often to mean as much.
@@ -156,26 +167,28 @@ class FeatureExtractor:
         whole = sum(map(weighted, query.wanted))
         together = loose = strength(whole, 0)
         if not self.topic.has_folder:  # Loose words, unlike a listed phrase, also count apart.
-            apart = (sum(w * strength(counts[t], frequency(t)) for t, w in p.shares.items()) for p in query.wanted)
+            apart = (
+                sum(w * strength(counts[term_id(t)], frequency(t)) for t, w in p.shares.items()) for p in query.wanted
+            )
             loose = max(together, *apart, 0)
-        avoided = sum(occurrences(p) + _TITLE_WEIGHT * (p.shares.keys() <= set(title)) for p in query.avoided)
+        avoided = sum(occurrences(p) + _TITLE_WEIGHT * title.issuperset(p.ids) for p in query.avoided)
         return TopicMentions(
             together,
             loose,
-            self.coverage(query, title),
-            self.coverage(query, body[:_OPENING_TERMS]),
-            self.coverage(query, url),
+            self._coverage(query, title),
+            self._coverage(query, set(body[:_OPENING_TERMS].tolist())),
+            self._coverage(query, url),
             avoided / (avoided + whole + 1) if avoided else 0.0,
             tuple(
-                strength(sum(weighted(p) + _TITLE_WEIGHT * (p.shares.keys() <= set(title)) for p in group), 0)
+                strength(sum(weighted(p) + _TITLE_WEIGHT * title.issuperset(p.ids) for p in group), 0)
                 for group in query.groups
             ),
         )
 
-    def coverage(self, query: Query, terms: list[str]) -> float:
+    def _coverage(self, query: Query, present: set[int]) -> float:
         """The largest part of any one phrase that is among these terms."""
-        present = set(terms)
-        best = max((sum(w for t, w in phrase.shares.items() if t in present) for phrase in query.wanted), default=0.0)
+        touched = (phrase for phrase in query.wanted if not present.isdisjoint(phrase.ids))
+        best = max((sum(w for t, w in p.shares.items() if term_id(t) in present) for p in touched), default=0.0)
         return best**3 if self.topic.has_folder else best
 
     def _build_query(self, code: str) -> Query:
@@ -189,7 +202,9 @@ class FeatureExtractor:
         wanted = phrases(self.topic.phrases)
         terms = frozenset(term for phrase in wanted for term in phrase.shares)
         groups = [phrases(group) for groups in self.topic.conjunctions for group in groups]
-        return Query(language, wanted, phrases(avoid), terms, groups)
+        avoided, is_named = phrases(avoid), np.zeros(TERM_SPACE, bool)
+        is_named[[identity for phrase in (*wanted, *avoided) for identity in phrase.ids]] = True
+        return Query(language, wanted, avoided, terms, groups, is_named)
 
     def _describe_target(self, url: str, language: str) -> tuple[int, str, str]:
         host = host_of(url)
@@ -201,7 +216,7 @@ class FeatureExtractor:
 def _phrase(terms: tuple[str, ...], language: Language) -> Phrase:
     rarity = {term: language.idf(term) for term in terms}
     total = sum(rarity.values())
-    return Phrase(f" {' '.join(terms)} ", {term: idf / total for term, idf in rarity.items()})
+    return Phrase(tuple(map(term_id, terms)), {term: idf / total for term, idf in rarity.items()})
 
 
 def with_context(document: Document, record: UrlRecord) -> Document:

@@ -3,14 +3,18 @@
 import math
 import random
 import re
-import struct
 import unicodedata
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import TypeVar
 from zlib import crc32
 
+import numpy as np
 import Stemmer
+
+from focuscrawl.core.records import Ints
 
 TERM_SPACE = 2**20
 
@@ -30,7 +34,7 @@ _COMPOUNDING = frozenset(("no", "da", "sv", "de", "nl", "fi", "is", "hu"))
 _DOTLESS_I = frozenset(("tr", "az"))
 _FREQUENCY_LIST = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 _STEMMER = {"ms": "id", "hr": "sr", "bs": "sr"}
-_PAIR = struct.Struct("ff")  # Term ids are small enough to be exact.
+_REMEMBERED_CHUNKS = 100_000
 _FUNCTION_WORD = 2.5e-3
 _RAREST = 2e-6
 _MAX_WORD_LENGTH = 40
@@ -48,6 +52,24 @@ def words_of(text: str) -> list[str]:
     return _SPACED_WORD.findall(text.casefold().replace("_", " "))
 
 
+T = TypeVar("T")
+
+
+class _Memo(dict[bytes, T]):
+    """It is asked once for every word of every page, and a hit takes half the time that it does in lru_cache."""
+
+    def __init__(self, work: Callable[[bytes], T]) -> None:
+        self._work = work
+
+    def __missing__(self, chunk: bytes) -> T:
+        if len(self) >= _REMEMBERED_CHUNKS:
+            self.clear()
+        value = self._work(chunk)
+        if len(chunk) <= _MAX_WORD_LENGTH:  # A run of unspaced text never recurs.
+            self[chunk] = value
+        return value
+
+
 class Language:
     """Stemming, compound splitting and background frequencies for one language."""
 
@@ -62,19 +84,22 @@ class Language:
         self._avoided_stems = frozenset(map(self._stem, unwanted))
         self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
         self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
-        self._terms_of_chunk = lru_cache(100_000)(self._analyse_chunk)
+        self._terms_of_chunk = _Memo(self._analyse_chunk).__getitem__
+        self._ids_of_chunk = _Memo(self._pack_chunk).__getitem__
+        self.idf_by_id = np.zeros(TERM_SPACE, np.float32)  # For the terms that `term_ids` has met.
         self.cached_idf = lru_cache(50_000)(self.idf)
-        self.id_and_idf = lru_cache(100_000)(lambda term: _PAIR.pack(term_id(term), self.idf(term)))
+        self._id_of = lru_cache(50_000)(self._register)
 
     def words(self, text: str) -> list[str]:
         return words_of(self._with_own_capitals(text))
 
     def terms(self, text: str) -> list[str]:
         """Stems in text order; a compound is followed by its parts."""
-        text = self._with_own_capitals(text)
-        # A run of unspaced text never recurs, so it is not worth remembering.
-        analyse = self._terms_of_chunk if text.isascii() or not _UNSPACED_START.search(text) else self._analyse_chunk
-        return " ".join(map(analyse, text.encode("utf-8", "replace").translate(_CHUNKS).split())).split()
+        return " ".join(map(self._terms_of_chunk, self._chunks(text))).split()
+
+    def term_ids(self, text: str) -> Ints:
+        """The ids of the same terms."""
+        return np.frombuffer(b"".join(map(self._ids_of_chunk, self._chunks(text))), np.int32)
 
     def phrase_terms(self, phrase: str) -> list[str]:
         """The terms that must all appear for a phrase to be present: compounds stay whole."""
@@ -95,6 +120,17 @@ class Language:
         # An unknown pair of characters mostly straddles two words.
         frequency = self.frequency(term) or (5e-5 if _UNSPACED_START.match(term) else _RAREST)
         return max(0.2, math.log(_FUNCTION_WORD / max(frequency, _RAREST)))
+
+    def _chunks(self, text: str) -> list[bytes]:
+        return self._with_own_capitals(text).encode("utf-8", "replace").translate(_CHUNKS).split()
+
+    def _pack_chunk(self, chunk: bytes) -> bytes:
+        return array("i", map(self._id_of, self._analyse_chunk(chunk).split())).tobytes()
+
+    def _register(self, term: str) -> int:
+        identity = term_id(term)
+        self.idf_by_id[identity] = self.idf(term)
+        return identity
 
     def _with_own_capitals(self, text: str) -> str:
         return text.replace("I\u0307", "i").replace("I", "\u0131") if self._dotless else text

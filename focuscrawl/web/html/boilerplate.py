@@ -38,21 +38,21 @@ _DESCRIBING_WORDS = _set("has with without no is tag category")
 _NEVER_MARKED = _set("body main code pre h1")
 _INLINE = _set("span a b i em strong abbr")
 _NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
+_CANDIDATES = f":is([class], [id], [role], [hidden], [style], header, {', '.join(sorted(_FRAME_TAGS))})"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
 def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
     """In page order."""
-    in_code = {node.mem_id for node in body.css("pre [class], code [class]")}
     marked = []
-    for node in body.traverse():
+    for node in body.css(_CANDIDATES):
         tag, attributes, part = node.tag or "", node.attributes, None
         if tag in _FRAME_TAGS or (tag == "header" and not node.css_first("h1")):
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:
             part = _part_by_attributes(node, tag, attributes) or part
-        if part and node.mem_id not in in_code and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
+        if part and not _in_code(node) and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
             marked.append((node, part))
     return marked
 
@@ -108,3 +108,11 @@ def _is_notice(node: LexborNode) -> bool:
 
 def _in_sentence(node: LexborNode, tag: str) -> bool:
     return tag in _INLINE and node.parent is not None and node.parent.tag == "p"
+
+
+def _in_code(node: LexborNode) -> bool:
+    """Highlighters have classes such as "comment" and "meta"."""
+    inner: LexborNode | None = node
+    while inner is not None and inner.tag == "span":
+        inner = inner.parent
+    return inner is not None and inner.tag in ("pre", "code")

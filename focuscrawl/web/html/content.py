@@ -43,14 +43,15 @@ def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode 
     _remove(node for node, part in marked if part is Part.NOTICE)
 
     comments = _outermost(node for node, part in marked if part is Part.COMMENT and not node.css_first("h1"))
-    if is_post and _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2:
+    if is_post and comments and _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2:
         _remove(comments)
     _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)])
     comments = [node for node in comments if _is_inside(node, body)]
-    is_thread = is_thread or sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body)
+    is_thread = is_thread or bool(comments and sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body))
     _remove(() if is_thread else comments)
-    root = _container(body, is_thread)
-    _drop_link_lists(root)
+    root, prose = _container(body, is_thread)
+    if prose >= _LEAST_PROSE and prose >= _PROSE_PAGE * _length(root):
+        _drop_link_lists(root)
     return root
 
 
@@ -65,7 +66,7 @@ def all_but_menus(tree: LexborHTMLParser) -> LexborNode | None:
 
 def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
     """Parts of one name that hold most of the page are misnamed, or one has been left open around the article."""
-    most = _TOO_MUCH_FOR_A_FRAME * _prose(body)
+    most = _TOO_MUCH_FOR_A_FRAME * _prose(body) if frames else 0
     alike: defaultdict[object, list[LexborNode]] = defaultdict(list)
     for node in frames:
         alike[node.tag, node.attributes.get("class") or node.mem_id].append(node)
@@ -74,32 +75,28 @@ def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
             _remove(nodes)
 
 
-def _container(node: LexborNode, is_thread: bool) -> LexborNode:
-    total = _prose(node)
+def _container(node: LexborNode, is_thread: bool) -> tuple[LexborNode, int]:
+    """Also how much prose it has."""
+    prose = total = _prose(node)
     choices = [] if is_thread else [(selector, _ENOUGH_FOR_AN_ARTICLE) for selector in _ARTICLES]
     for selector, share in (*choices, (_MAIN, _ENOUGH_FOR_MAIN)):
         best = max(node.css(selector)[:50], key=_length, default=None)
-        if best and (prose := _prose(best)) > share * total:
-            node, total = best, prose
+        if best and (inner := _prose(best)) > share * total:
+            node, prose, total = best, inner, inner
             break
     while total > _LEAST_PROSE and not is_thread:
-        child = max(node.iter(), key=_length, default=None)
-        if child is None or child.tag not in _CONTAINERS or _prose(child) < _ENOUGH_FOR_A_CHILD * total:
+        children = list(node.iter())
+        # A long table or section does not make the paragraphs around it boilerplate.
+        if not children or any(child.tag in ("p", "pre", "h1") for child in children):
             break
-        if _has_paragraphs_beside(node, child):
+        child = max(children, key=_length) if len(children) > 1 else children[0]
+        if child.tag not in _CONTAINERS or (inner := _prose(child)) < _ENOUGH_FOR_A_CHILD * total:
             break
-        node = child
-    return node
-
-
-def _has_paragraphs_beside(parent: LexborNode, child: LexborNode) -> bool:
-    """A long table or section does not make the text around it boilerplate."""
-    return any(node.tag in ("p", "pre", "h1") and node.mem_id != child.mem_id for node in parent.iter())
+        node, prose = child, inner
+    return node, prose
 
 
 def _drop_link_lists(root: LexborNode) -> None:
-    if _prose(root) < max(_LEAST_PROSE, _PROSE_PAGE * _length(root)):
-        return
     for node in root.css("ul, ol, div, section"):
         links = node.css("a[href]")
         if len(links) > 1 and sum(map(_length, links)) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
@@ -126,7 +123,8 @@ def _is_inside(node: LexborNode | None, ancestor: LexborNode) -> bool:
 
 
 def _length(node: LexborNode) -> int:
-    return len(node.text(strip=True))
+    text = node.text_lexbor()
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
 
 
 def _prose(node: LexborNode) -> int:

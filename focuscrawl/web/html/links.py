@@ -1,7 +1,7 @@
 """Find the links of a parsed page, with the words and markup around each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 from itertools import islice
 
@@ -51,7 +51,7 @@ def link_resolver(base: str, encoding: str) -> LinkResolver:
 
 
 def find_links(
-    tree: LexborHTMLParser, target_of: LinkResolver, title: str, *, images: bool = False
+    tree: LexborHTMLParser, target_of: LinkResolver, title: str, *, images: bool = False, fetched: Container[str] = ()
 ) -> tuple[Link, ...]:
     """Links in page order, one for each URL."""
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
@@ -79,7 +79,7 @@ def find_links(
             break
         rel = (attributes.get("rel") or "").lower().split()
         place = f"{tag} {_ancestry(node, places)}"
-        anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
+        anchor, around = _anchor(node, attributes), "" if menu or url in fetched else _surroundings(node)
         hint = _promised_kind(place, attributes)
         kind = kind_of_extension(extension_of(url)) if "." in url[-8:] or "?" in url else ""
         if around.isspace() and anchor.count(" ") < 2 and kind not in ("", "html"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.web.html.links import LinkResolver, squeeze
+from focuscrawl.web.html.markup import Markup
 from focuscrawl.web.listing_urls import Shape, listing_url
 from focuscrawl.web.urls import host_of, path_of
 
@@ -37,7 +38,8 @@ class Filing(NamedTuple):
     sections: tuple[str, ...]  # Those named outside the entries.
 
 
-def find_filing(tree: LexborHTMLParser, url: str, target_of: LinkResolver, may_have_sections: bool) -> Filing:
+def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sections: bool) -> Filing:
+    tree, may_have_sections = markup.tree, links_to_sections or "hentry" in markup.source
     titles: dict[str, LexborNode] = {}
     for node in _title_links(tree):
         target = target_of(node.attributes.get("href") or "")
@@ -58,7 +60,9 @@ def find_filing(tree: LexborHTMLParser, url: str, target_of: LinkResolver, may_h
         )
         for (target, node), parts in zip(titles.items(), blocks, strict=True)
     }
-    return Filing(entries, names_itself, tuple(dict.fromkeys([*filed[""], *_declared_sections(tree, url, target_of)])))
+    return Filing(
+        entries, names_itself, tuple(dict.fromkeys([*filed[""], *_declared_sections(markup, url, target_of)]))
+    )
 
 
 def _title_links(tree: LexborHTMLParser) -> Iterator[LexborNode]:
@@ -134,7 +138,10 @@ def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[t
         yield post, _POST_CLASS.findall(post.attributes.get("class") or "")
 
 
-def _declared_sections(tree: LexborHTMLParser, url: str, target_of: LinkResolver) -> Iterator[str]:
+def _declared_sections(markup: Markup, url: str, target_of: LinkResolver) -> Iterator[str]:
+    tree = markup.tree
+    if "article:" not in markup.source and "readcrumb" not in markup.source:  # Far quicker than a walk of the tree.
+        return
     for meta in tree.css("meta[property='article:section'], meta[property='article:tag']")[: 2 * _MAX_FILED]:
         yield (meta.attributes.get("content") or "")[:_NAME_CHARS]
     for crumb in tree.css(_BREADCRUMBS)[1:6]:  # The first is the site itself.

@@ -1,7 +1,7 @@
 """Read an HTML page: its main text, its links and its rules for robots."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -31,6 +31,7 @@ def read_html(
     robots_tags: Iterable[str] = (),
     agent: str = "",
     images: bool = False,
+    fetched: Container[str] = (),
 ) -> Document:
     markup = parse(body, content_type)
     tree, encoding = markup.tree, markup.encoding
@@ -49,9 +50,9 @@ def read_html(
             refresh = refresh or _REFRESH.match(content)
     title = _title(tree)
     target_of = link_resolver(base, encoding)
-    links = find_links(tree, target_of, title, images=images)
+    links = find_links(tree, target_of, title, images=images, fetched=fetched)
     tagged = any(link.relation or listing_url(link.url).shape == Shape.SECTION for link in links)
-    filing = find_filing(tree, url, target_of, tagged or "hentry" in markup.source)
+    filing = find_filing(markup, url, target_of, tagged)
     markers, declared = markers_of(tree, url), (tree.root and tree.root.attributes.get("lang")) or ""
     canonical_url = (canonical and normalise(canonical.attributes["href"] or "", base)) or ""
     text = markup.content(markers.thread)[1]

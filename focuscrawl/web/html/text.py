@@ -2,22 +2,25 @@
 
 import html
 import re
+from itertools import repeat
 
 from selectolax.lexbor import LexborNode
 
 # These work on the parser's own output, where every tag is well formed and in lower case.
-_REST_OF_TAG = r"""(?:\s(?:[^>"]+|"[^"]*")*+)?>"""
-_PARAGRAPH = re.compile(rf"</?(?:p|h[1-6]|blockquote){_REST_OF_TAG}")
-_LINE = re.compile(
-    "</?(?:div|li|br|tr|ul|ol|d[ltd]|table|section|article|main|header|footer|aside|nav|figure|figcaption|caption|hr"
-    rf"|form|fieldset|legend|address|details|summary|center|menu|dir|option){_REST_OF_TAG}"
-)
-_ANY_TAG = re.compile(r"""<!--.*?-->|<(?:[^>"]+|"[^"]*")*+>""", re.S)
-_CELL_END = re.compile("</t[dh]>")
-_PREFORMATTED = re.compile(rf"<pre{_REST_OF_TAG}(.*?)</pre>", re.S)
-_LINE_MARK, _PARAGRAPH_MARK, _CELL_MARK = "\x01", "\x02", "\x03"
-_MARKS = re.compile("[\x01\x02][\x01\x02\x03 ]*")
-_CELL_GAP = re.compile(" ?\x03[ \x03]*")
+_TAG = re.compile(r"""<(?:/?([a-z][a-z0-9]*+)(?:[^>"]++|"[^"]*+")*+>|!--.*?-->)""", re.S)
+_PREFORMATTED = re.compile(r"""<pre(?: (?:[^>"]++|"[^"]*+")*+)?>(.*?)</pre>""", re.S)
+_LINE, _PARAGRAPH, _CELL = "\x01", "\x02", "\x03"
+_BLOCKS = """div li br tr ul ol dl dt dd table section article main header footer aside nav figure figcaption caption hr
+    form fieldset legend address details summary center menu dir"""
+_MARKS = {
+    **dict.fromkeys(_BLOCKS.split(), _LINE),
+    **dict.fromkeys(("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote"), _PARAGRAPH),
+    **dict.fromkeys(("td", "th"), _CELL),
+}
+_PARAGRAPH_BREAK = re.compile("\x02[\x01\x02\x03 ]*")
+_LINE_BREAK = re.compile("\x01[\x01\x03 ]*")
+_CELL_GAP = re.compile("\x03[ \x03]*")
+_SPACES = re.compile("  +")
 
 
 def text_of(node: LexborNode) -> str:
@@ -27,17 +30,21 @@ def text_of(node: LexborNode) -> str:
 
 
 def _flowing(markup: str) -> str:
-    marked = _CELL_END.sub(_CELL_MARK, _LINE.sub(_LINE_MARK, _PARAGRAPH.sub(_PARAGRAPH_MARK, markup)))
-    flat = " ".join(_unescaped(_ANY_TAG.sub("", marked)).split())
-    lines = _MARKS.sub(lambda marks: "\n\n" if _PARAGRAPH_MARK in marks[0] else "\n", flat)
-    if _CELL_MARK in lines:
-        lines = _CELL_GAP.sub("\t", lines).replace("\t\n", "\n")
-    return lines.replace(" \n", "\n").strip()
+    """Every pattern here starts with a fixed character, which makes it many times as fast."""
+    text = _without_tags(markup, _MARKS).replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\xa0", " ")
+    text = _SPACES.sub(" ", text) if "  " in text else text
+    text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub(_PARAGRAPH, text))
+    if _CELL in text:
+        text = _CELL_GAP.sub("\t", text).replace(" \t", "\t").replace("\t\n", "\n")
+    return "\n\n".join(filter(None, map(str.strip, text.replace(" \n", "\n").split(_PARAGRAPH))))
 
 
 def _preformatted(markup: str) -> str:
-    return _unescaped(_ANY_TAG.sub("", re.sub("<br>|</div>", "\n", markup))).strip("\n").rstrip()
+    return _without_tags(markup.replace("</div>", "\n"), {"br": "\n"}).replace("\xa0", " ").strip("\n").rstrip()
 
 
-def _unescaped(text: str) -> str:
+def _without_tags(markup: str, marks: dict[str, str]) -> str:
+    pieces = _TAG.split(markup)
+    pieces[1::2] = map(marks.get, pieces[1::2], repeat(""))
+    text = "".join(pieces)
     return (html.unescape(text) if "&" in text else text).replace("\u00ad", "")
