@@ -9,10 +9,11 @@ from focuscrawl.store.urls import QueueEntry
 
 _HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
 _FIRST_RESCORING = 0.25
+_LONGEST_STOP = 0.25
 _WARM_UP_AFTER = 7  # Requests. A shorter run would end before it could use what the ranker loads.
 _SWEEP = 4000
 _HEADS = 3000
-_STEP = 1000
+_STEP, _STEP_WITH_EMBEDDINGS = 1000, 100
 
 
 class RefitScheduler:
@@ -20,6 +21,7 @@ class RefitScheduler:
         self._store, self._learner, self._share = store, learner, share
         self._steps: Iterator[None] | None = None
         self._started, self._spent = time.monotonic(), 0.0
+        self._step = _STEP_WITH_EMBEDDINGS if learner.context.embedder else _STEP
         self._cursor = -1
         self._busy = 0.0
         self._warm = False
@@ -30,7 +32,7 @@ class RefitScheduler:
         if not self._warm and sent >= _WARM_UP_AFTER:
             self._warm = True
             self._learner.ranker.warm_up()
-        at_most = 0.0 if in_flight > 8 else 1.0
+        at_most = 0.0 if in_flight > 8 else _LONGEST_STOP
         self._busy = max(in_flight, 0.95 * self._busy)
         began = time.monotonic()
         allowance = (_HEAD_START + self._share * (began - self._started)) * (0.25 if self._busy > 8 else 1)
@@ -79,7 +81,7 @@ class RefitScheduler:
         if not self._learner.ranker.learns:
             return
         from_the_top = self._cursor == -1
-        for _ in range(_SWEEP // _STEP):
+        for _ in range(_SWEEP // self._step):
             yield
             self._rescore(self._sweep())
             if self._cursor == -1:
@@ -91,14 +93,14 @@ class RefitScheduler:
         heads: list[QueueEntry] = []
         for host in hosts:
             heads += self._store.urls.best_of(host, _HEADS // len(hosts))
-            if len(heads) >= _STEP or host == hosts[-1]:
-                self._rescore(heads)
-                heads = []
+            while heads and (len(heads) >= self._step or host == hosts[-1]):
+                self._rescore(heads[: self._step])
+                del heads[: self._step]
                 yield
 
     def _sweep(self) -> list[QueueEntry]:
-        entries = self._store.urls.queued_after(self._cursor, _STEP)
-        self._cursor = entries[-1].record.id if len(entries) == _STEP else -1
+        entries = self._store.urls.queued_after(self._cursor, self._step)
+        self._cursor = entries[-1].record.id if len(entries) == self._step else -1
         return entries
 
     def _rescore(self, entries: Sequence[QueueEntry], force: bool = False) -> None:

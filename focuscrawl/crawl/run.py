@@ -1,5 +1,6 @@
 """One run of a crawl. Scrapy brings results to `exchange`, and takes scores, leases and items away."""
 
+import time
 from collections import Counter
 
 from focuscrawl.config.arguments import Arguments
@@ -100,7 +101,7 @@ class CrawlRun(RunInterface):
             tally.sent,
             tally.finds(),
             store.pages.count_collected(),
-            store.urls.queued() + store.backlog.size(),
+            store.urls.queued_roughly() + store.backlog.size(),
             0 if self._processor.pages.rendering.enabled else store.pages.count_script_shells(tally.first_seq),
             0 if self._crawl.topic.takes_anything else store.pages.count_candidates(),
             tally.outcomes,
@@ -140,8 +141,10 @@ class CrawlRun(RunInterface):
             return [], _BUSY_WAIT, "" if tally.in_hand else limit
         if (room := self._leaser.room(backlog)) <= 0:
             return [], _SHORT_WAIT, ""
+        began = time.monotonic()
         self._refits.advance(tally.sent, len(tally.in_hand))
-        self._long_lists.advance(idle=not tally.in_hand)
+        if time.monotonic() - began < _SHORT_WAIT:
+            self._long_lists.advance(idle=not tally.in_hand)
         self._processor.traps.try_a_cut(tally.sent)
         leases = self._leaser.lease(room)
         tally.note_leases(leases)

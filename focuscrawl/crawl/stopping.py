@@ -46,7 +46,7 @@ class StopRule:
             return (0.3 if store.db.shared else 0.0), ""
         if wait is not None:
             return 0.0, "waiting"
-        return 0.0, "capped" if options.focus_max_per_host and store.urls.queued() else "exhausted"
+        return 0.0, "capped" if options.focus_max_per_host and store.urls.queued_roughly() else "exhausted"
 
     def _has_enough(self) -> bool:
         wanted, tally = self._crawl.arguments.items, self._tally

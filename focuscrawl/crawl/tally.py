@@ -72,7 +72,7 @@ class RunTally:
             self.finds(),
             self._history.finds(run, recent) / max(1, self._history.fetches_after(run, recent)),
             len(self._hosts),
-            store.urls.queued(),
+            store.urls.queued_roughly() + store.backlog.size(),
             store.pages.latest_finds(5),
             can_run_dry and self.requests_since_find() >= _DRY_AFTER,
         )

@@ -124,6 +124,7 @@ def serve(descriptor: str, target: str) -> None:
     module, _, name = target.partition(":")
     instance = getattr(import_module(module), name)()
     # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
+    sys.setswitchinterval(0.0002)  # Or each query waits 5 ms for a thread that is importing scikit-learn.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     with suppress(EOFError, ConnectionError):

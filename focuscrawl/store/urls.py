@@ -19,6 +19,7 @@ _UPSERT = f"""INSERT INTO urls ({", ".join(UrlRecord._fields)}, priority, reason
 
 
 DEFERRED = "failed for now"
+_EXACT = 200_000
 # Seconds before a later run tries again, by how many runs have failed.
 _RETRY_INTERVALS = (0, 0, 600, 3600, 6 * 3600, 86400, 3 * 86400, 7 * 86400, 30 * 86400)
 
@@ -105,6 +106,19 @@ class Urls:
 
     def queued(self) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued'"))
+
+    def queued_roughly(self) -> int:
+        """Exact for a short queue. Ids are hashes, so the lowest ones are a fair sample of a long one."""
+        short = self._db.value(
+            "SELECT count(*) FROM (SELECT 1 FROM urls WHERE state = 'queued' LIMIT ?) AS few", _EXACT
+        )
+        if short < _EXACT:
+            return int(short)
+        count, last = self._db.rows(
+            """SELECT sum(CASE WHEN state = 'queued' THEN 1 ELSE 0 END), max(id)
+            FROM (SELECT state, id FROM urls ORDER BY id LIMIT 5000) AS sample"""
+        )[0]
+        return max(_EXACT, int(float(f"{int(count) * 2**63 / last:.2g}")))
 
     def rank_of(self, priority: float) -> int:
         return 1 + int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued' AND priority > ?", priority))

@@ -17,7 +17,7 @@ from focuscrawl.web.urls import normalise, resolve
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_ENTRIES = 50_000
-LINKS_AT_ONCE = 200  # The rest of a longer list is scored between requests.
+LINKS_AT_ONCE = 100  # The rest of a longer list is scored between requests.
 INDEX_PLACE = "sitemap-index"
 _ROOT = re.compile(rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]")
 
