@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import random
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -40,26 +41,30 @@ class Server:
     def __init__(self, respond: Responder, hosts: int = 1, latency: float = 0.0) -> None:
         self._respond, self.latency, self.port = respond, latency, 0
         self.hits: list[tuple[float, str]] = []
-        self.bytes_sent = 0
+        self.hosts_asked: list[int] = []  # For each hit.
+        self.latencies = [latency] * hosts
         loop = asyncio.new_event_loop()
         self._servers = []
         for host in range(hosts):
-            self._servers.append(loop.run_until_complete(asyncio.start_server(self._serve, _address(host), self.port)))
+            self._servers.append(
+                loop.run_until_complete(asyncio.start_server(partial(self._serve, host), _address(host), self.port))
+            )
             self.port = self._servers[0].sockets[0].getsockname()[1]
         threading.Thread(target=loop.run_forever, daemon=True).start()
 
     def url(self, host: int, path: str = "/") -> str:
         return f"http://{_address(host)}:{self.port}{path}"
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(self, host: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 head = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
                 path, answer = head.split(" ", 2)[1], None
                 if path != "/robots.txt":
                     self.hits.append((time.monotonic(), path))
+                    self.hosts_asked.append(host)
                     answer = self._respond(path)
-                await asyncio.sleep(self.latency)
+                await asyncio.sleep(self.latencies[host])
                 status, (kind, body) = ("200 OK", answer) if answer else ("404 Not Found", ("text/plain", b""))
                 writer.write(
                     f"HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
@@ -70,12 +75,13 @@ class Server:
 
 
 def start_crawl(
-    settings: dict[str, object] | None = None, out: Path | None = None, **arguments: object
+    settings: dict[str, object] | None = None, out: Path | None = None, folder: Path = ROOT, /, **arguments: object
 ) -> subprocess.Popen[bytes]:
     words = [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
     words += [word for name, value in (settings or {}).items() for word in ("-s", f"{name}={value}")]
     command = [sys.executable, "-m", "scrapy", "crawl", "topic", "--nolog", *words, *(("-O", str(out)) if out else ())]
-    return subprocess.Popen(command, cwd=ROOT)
+    environment = {"PYTHONPATH": str(ROOT), **os.environ, "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
+    return subprocess.Popen(command, cwd=folder, env=environment)
 
 
 def finish(*processes: subprocess.Popen[bytes]) -> None:

@@ -1,7 +1,6 @@
-"""Speed, memory and resuming as a crawl grows, and throughput on a slow web.
+"""Speed, memory and resuming as a crawl grows.
 
-python -m benchmarks.scale growth [--pages 100000]
-python -m benchmarks.scale busy
+python -m benchmarks.scale [--pages 100000]
 """
 
 import argparse
@@ -126,15 +125,12 @@ def throughput(server: Server, workers: int, budget: int, state: object) -> floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=("growth", "busy"))
+
     parser.add_argument("--pages", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, help="an empty folder in which to keep the crawl")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if args.what == "growth":
-            growth(args.pages, args.keep or Path(scratch))
-        else:
-            throughput(endless_web(500, 0.2), 1, 3000, scratch)
+        growth(args.pages, args.keep or Path(scratch))
 
 
 if __name__ == "__main__":
