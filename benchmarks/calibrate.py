@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--leave-out", action="store_true")
     leave_out = parser.parse_args().leave_out
-    runs = each_run(collect, load_tasks("site-tuning") + load_tasks("tuning"))
+    runs = each_run(collect, load_tasks("site-tuning"))
     samples = [sample for run in runs for sample in run]
     if leave_out:
         figures: list[Figures] = []

@@ -4,6 +4,7 @@ The weights name features, never words or sites. benchmarks/calibrate.py fits th
 """
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -11,6 +12,9 @@ from importlib.resources import files
 import numpy as np
 
 from focuscrawl.core.records import Floats
+
+# The judge is surer than it is right. Of the factors tried on the tuning tasks, this one fits their labels best.
+_CAUTION = 0.5
 
 Features = dict[str, Floats]
 Weights = dict[str, float]
@@ -30,3 +34,8 @@ def weigh(features: Features, weights: Mapping[str, float]) -> Floats:
 
 def probability(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+
+
+def stated_chance(score: float) -> float:
+    """The score that users see. It keeps the order of pages, and the threshold of one half."""
+    return score if score in (0, 1) else 1 / (1 + math.pow((1 - score) / score, _CAUTION))

@@ -19,6 +19,7 @@ from focuscrawl.core.records import (
     UrlRecord,
 )
 from focuscrawl.core.sampling import evenly_spaced
+from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.judging.conjunctions import Conjunctions
 from focuscrawl.focus.judging.judge import Judge
 from focuscrawl.focus.memory import OPENING_CHARS, TrainingPage
@@ -33,6 +34,8 @@ PARKED = 1e-3  # A factor that puts a barren path behind everything else without
 
 _MAX_EXAMPLES = 300
 _MAX_UNCOVERED = 60
+_LEAST_BETWEEN_REFITS, _MOST_BETWEEN_REFITS = 4, 1500  # Pages.
+_EARLY_GROWTH, _LATE_GROWTH, _LATE_FROM = 0.06, 0.2, 500
 _EARLY_PAGES = 50  # Until then, each find is worth a refit.
 
 
@@ -157,7 +160,7 @@ class Learner:
 
     def score_document(self, document: Document) -> float:
         """Judge a text without learning from it."""
-        return self.scores([self._unfetched(0, document)])[0]
+        return stated_chance(self.scores([self._unfetched(0, document)])[0])
 
     def _unfetched(self, identity: int, document: Document) -> TrainingPage:
         vector = self.context.extractor.vector(document._replace(url=""))
@@ -217,7 +220,8 @@ class Learner:
     def due(self) -> bool:
         """Early pages teach the most, so refits start close together and spread out."""
         seen = self.memory.seen
-        return self._surprised or self.unlearned >= min(max(4, 0.06 * seen, 0.2 * (seen - 500)), 1500)
+        between = max(_LEAST_BETWEEN_REFITS, _EARLY_GROWTH * seen, _LATE_GROWTH * (seen - _LATE_FROM))
+        return self._surprised or self.unlearned >= min(between, _MOST_BETWEEN_REFITS)
 
     def learn(self) -> Iterator[None]:
         """Refit the judge and then the ranker, pausing between steps."""

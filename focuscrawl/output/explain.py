@@ -11,6 +11,7 @@ from focuscrawl.core.cells import counted
 from focuscrawl.core.errors import FocusError, Unreadable
 from focuscrawl.core.records import Document, Role, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
+from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.gating.gate import DENIED, NOT_ALLOWED
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.focus.text.features import with_context
@@ -135,7 +136,7 @@ class Explainer:
                 "  evidence",
                 ", ".join(f"{_EVIDENCE[name]} {value:+.1f}" for name, value in ranked if abs(value) >= 0.05),
             )
-            now = 1 / (1 + math.exp(min(30.0, -sum(terms.values()))))
+            now = stated_chance(1 / (1 + math.exp(min(30.0, -sum(terms.values())))))
             if abs(now - page.score) > 0.1:
                 yield "", f"that makes {now:.2f} with all that the crawl knows now; `train` brings verdicts up to date"
 

@@ -9,6 +9,7 @@ from focuscrawl.config.arguments import STORED_DEFAULTS
 from focuscrawl.config.options import Options
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import PageScores, Tier
+from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.memory_crawl import MemoryCrawl
 from focuscrawl.learning.modelfile import load_model
 from focuscrawl.learning.restoring import build_learner
@@ -39,7 +40,7 @@ class LocalScorer:
         page, scored = crawl.read(crawl.add(url, Tier.LINK), document)
         crawl.forget(list(islice(crawl.waiting, max(0, len(crawl.waiting) - _MAX_WAITING))))
         self._learn()
-        return PageScores(page.score, {record.url: priority for record, priority in scored})
+        return PageScores(stated_chance(page.score), {record.url: priority for record, priority in scored})
 
     def _learn(self) -> None:
         """A slice at a time, because this runs on the reactor."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
 from focuscrawl.core.records import Document, FetchResult, Fingerprint, Reply, Role, SiteTemplate, UrlRecord
+from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.store.database import Database, Row, marks
 from focuscrawl.store.templates import Templates
 from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
@@ -307,7 +308,7 @@ class Pages:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
         self._db.run_many(
             f"UPDATE pages SET score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
-            [(score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
+            [(stated_chance(score), int(score >= 0.5), identity) for identity, score in sorted(scores)],
         )
 
     def reopen_verdict(self, identity: int) -> None:
@@ -337,7 +338,7 @@ class Pages:
         ids = self._db.column(
             f"""UPDATE pages SET released = ? WHERE id IN (
                 SELECT id FROM pages WHERE {COLLECTED} AND released = 0
-                AND (seq <= ? OR (score >= 0.9 AND fetched_at < ? AND script_shell = 0))
+                AND (seq <= ? OR (score >= 0.75 AND fetched_at < ? AND script_shell = 0))
                 ORDER BY seq LIMIT {_BATCH} {{skip_locked}}) RETURNING id""",
             *(-run, settled_seq, sure_before),
         )

@@ -10,6 +10,7 @@ from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.trouble.blocks import BlockDetector, looks_like_refusal
+from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
 from focuscrawl.focus.learner import PageLinks
 from focuscrawl.focus.ranking import evidence
@@ -80,7 +81,9 @@ class ResultProcessor:
         for found in batch.found_links:
             if found.page:
                 urls = (link.link.url for link in found.links if with_link_scores)
-                batch.scores[found.page.id] = PageScores(found.page.score, {url: scores.get(url, 0.0) for url in urls})
+                batch.scores[found.page.id] = PageScores(
+                    stated_chance(found.page.score), {url: scores.get(url, 0.0) for url in urls}
+                )
         batch.offers += self.traps.count(batch.yields)
         for result in sorted(held, key=lambda result: result.lease.record.host):
             self._frontier.release(result)

@@ -12,6 +12,11 @@ from focuscrawl.focus.calibration import Features
 from focuscrawl.focus.memory import term_matrix
 
 _RIDGE = 1.0
+# Each slack is added to a denominator, so that little evidence gives a small value.
+_PAGES_SLACK, _SPREAD_SLACK, _LENGTH_SLACK, _MEAN_SLACK = 20, 3, 0.1, 10
+_NEAR_SLACK, _FAR_SLACK, _CONTRAST_SLACK = 0.05, 0.3, 0.05
+_USUAL_NEAR_SLACK, _USUAL_RIDGE_SLACK = 0.02, 0.03
+_NEAREST = 1.5  # Times the usual on-topic page's nearness.
 
 
 class PageSpace:
@@ -38,7 +43,9 @@ class TermSpace(PageSpace):
         self._terms, self._terms_and_none = terms, np.append(terms, -1)
 
         def worth(pages: Ints) -> Floats:
-            return np.sqrt(np.log((len(vectors) + 20) / (pages + 3)) * np.log1p(pages)).astype(np.float32) * (pages > 1)
+            return np.sqrt(np.log((len(vectors) + _PAGES_SLACK) / (pages + _SPREAD_SLACK)) * np.log1p(pages)).astype(
+                np.float32
+            ) * (pages > 1)
 
         shared = rows.power(2) @ (spread > 1)
         self._usually_shared = float(np.median(shared)) + 1e-6
@@ -66,14 +73,14 @@ class TermSpace(PageSpace):
         count, kept = len(offsets) - 1, weights > 0
         row_of = np.repeat(np.arange(count), np.diff(offsets))
         # The slack keeps a page that shares only a word or two with the crawl from looking just like them.
-        lengths = np.sqrt(np.bincount(row_of, weights**2, count) + 0.1).astype(np.float32)
+        lengths = np.sqrt(np.bincount(row_of, weights**2, count) + _LENGTH_SLACK).astype(np.float32)
         parts = ((weights / lengths[row_of])[kept], columns[kept], np.append(0, np.cumsum(kept))[offsets])
         return sparse.csr_array(parts, shape=(count, len(self._terms)))
 
 
 class MeaningSpace(PageSpace):
     def __init__(self, embeddings: Floats, trust: Floats) -> None:
-        self._centre = embeddings.sum(axis=0) / (len(embeddings) + 10)
+        self._centre = embeddings.sum(axis=0) / (len(embeddings) + _MEAN_SLACK)
         super().__init__("meaning", self.project(embeddings), trust)
 
     def project(self, embeddings: Floats) -> Floats:
@@ -84,7 +91,7 @@ class MeaningSpace(PageSpace):
 class Centroid:
     """Cosine to a weighted mean. The slack keeps a mean of a few doubtful pages from counting in full."""
 
-    def __init__(self, space: PageSpace, weights: Floats, slack: float = 0.3) -> None:
+    def __init__(self, space: PageSpace, weights: Floats, slack: float = _FAR_SLACK) -> None:
         self._total = weights @ space.rows
         square = float(self._total @ self._total)
         self._length = np.sqrt(square) + slack
@@ -114,15 +121,15 @@ class FeedbackSimilarity:
     def __init__(self, space: PageSpace, beliefs: Floats, trust: Floats) -> None:
         self._name = space.name
         sure = trust * beliefs**2
-        self._near = Centroid(space, sure, slack=0.05)
+        self._near = Centroid(space, sure, slack=_NEAR_SLACK)
         self._far = Centroid(space, trust * (1 - beliefs) ** 2)
-        self._mean = float(beliefs.sum() / (len(beliefs) + 10))
+        self._mean = float(beliefs.sum() / (len(beliefs) + _MEAN_SLACK))
         dual = space.inverse @ (beliefs - self._mean)
         self._direction = dual @ space.rows
         ridge = (beliefs - dual / space.inverse.diagonal()).clip(0)
         # Broad topics hang together less than narrow ones, so a page is held against the usual on-topic page.
-        self._usual_near = sure @ self._near.held_out / (sure.sum() + 1e-9) + 0.02
-        self._usual_ridge = sure @ ridge / (sure.sum() + 1e-9) + 0.03
+        self._usual_near = sure @ self._near.held_out / (sure.sum() + 1e-9) + _USUAL_NEAR_SLACK
+        self._usual_ridge = sure @ ridge / (sure.sum() + 1e-9) + _USUAL_RIDGE_SLACK
         self.held_out = self._features(self._near.held_out, self._far.held_out, ridge)
 
     def of(self, rows: Any) -> Features:
@@ -130,7 +137,7 @@ class FeedbackSimilarity:
 
     def _features(self, near: Floats, far: Floats, ridge: Floats) -> Features:
         return {
-            f"{self._name}_near": (near / self._usual_near).clip(0, 1.5),
-            f"{self._name}_contrast": (near - far) / (near + far + 0.05),
+            f"{self._name}_near": (near / self._usual_near).clip(0, _NEAREST),
+            f"{self._name}_contrast": (near - far) / (near + far + _CONTRAST_SLACK),
             f"{self._name}_ridge": np.sqrt(ridge / self._usual_ridge).clip(0, 1),
         }

@@ -11,12 +11,18 @@ from focuscrawl.focus.calibration import Features
 from focuscrawl.focus.memory import MAX_OUTLINKS, LinkGraph, TrainingPage
 from focuscrawl.focus.ranking.evidence import SOURCE
 from focuscrawl.focus.ranking.link_meaning import LinkMeaning
-from focuscrawl.focus.ranking.profile import contrast_of, lift, profile_of
+from focuscrawl.focus.ranking.profile import contrast_of, find_rate, lift, profile_of
 from focuscrawl.focus.ranking.ragged import RaggedGroups, pack_terms, term_groups, unpack
 from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.text.language import TERM_SPACE, term_id
 
 _NEARBY_LINKS = 3
+_RECENT_PAGES, _FINDS_THAT_REASSURE = 60, 1.5  # A crawl is lost as far as its recent pages hold no finds.
+_MODEL_TERM_WEIGHT, _STRONGEST_MODEL_TERM, _MODEL_TOKEN_WEIGHT = 0.1, 3, 0.5
+# Each slack is added to a denominator or a logarithm, so that little evidence gives a small value.
+_TOKEN_SLACK, _TERMS_SLACK, _PAGES_SLACK, _LENGTH_SLACK = 2.0, 0.5, 0.3, 0.1
+_SOURCES_SLACK, _YIELD_SLACK = 0.02, 0.01
+_SIBLING_PRIOR_TRIES, _SIBLING_PRIOR_FINDS, _SOURCE_AS_FIND = 2, 0.05, 0.5
 _EXPLORING = (
     "inlinks",
     "depth",
@@ -80,11 +86,11 @@ class TokenYield:
 
     @property
     def rate(self) -> float:
-        return (self._finds + 0.3) / (self._fetches + 3)
+        return find_rate(self._finds, self._fetches)
 
     def lifts(self, ids: Ints) -> Floats:
         """Each token's log-odds of a find, less the crawl's."""
-        return lift(self._tally[1, ids], self._tally[0, ids], self.rate, 2.0)
+        return lift(self._tally[1, ids], self._tally[0, ids], self.rate, _TOKEN_SLACK)
 
 
 class LinkDescriber:
@@ -121,17 +127,17 @@ class LinkDescriber:
         self._link_meaning.fit(pages)
         pages = [page for page in pages if page.teaches]
         fetched = [page for page in pages if page.record]
-        self._lost = float(np.exp(-sum(page.score >= 0.5 for page in fetched[-60:]) / 1.5))
+        self._lost = float(np.exp(-sum(page.score >= 0.5 for page in fetched[-_RECENT_PAGES:]) / _FINDS_THAT_REASSURE))
         self.tokens = TokenYield()
         records = [*(page.record for page in fetched if page.record), *failures]
         self.tokens.add(records, np.array([page.score for page in fetched] + [0.0] * len(failures)))
         if model := self._context.model:
-            self._profile += 0.1 * model.term_table.clip(0, 3)
+            self._profile += _MODEL_TERM_WEIGHT * model.term_table.clip(0, _STRONGEST_MODEL_TERM)
             counts = np.array(list(model.link_tokens.values()), float).reshape(-1, 2)
-            self.tokens.add_counts(np.frombuffer(pack_terms(model.link_tokens), "i"), *(0.5 * counts.T))
+            self.tokens.add_counts(np.frombuffer(pack_terms(model.link_tokens), "i"), *(_MODEL_TOKEN_WEIGHT * counts.T))
         if (embedder := self._context.embedder) and pages:
             embeddings, scores = embedder.pages(pages), np.array([page.score for page in pages])
-            self._meaning = scores**2 @ embeddings / (scores @ scores + 0.3), contrast_of(embeddings, scores)
+            self._meaning = scores**2 @ embeddings / (scores @ scores + _PAGES_SLACK), contrast_of(embeddings, scores)
 
     def avoided(self, records: Sequence[UrlRecord]) -> Floats:
         ids, groups = term_groups(record.anchor_terms for record in records)
@@ -155,8 +161,8 @@ class LinkDescriber:
             ids, groups = term_groups(columns[f"{name}_terms"])
             profile = self._profile[ids]
             features[f"{name}_words"] = groups.total(self._words[ids]).clip(0, 1)
-            features[f"{name}_profile"] = groups.mean(profile, 0.5)
-            features[f"{name}_lift"] = groups.mean(self._lifts[ids], 0.5)
+            features[f"{name}_profile"] = groups.mean(profile, _TERMS_SLACK)
+            features[f"{name}_lift"] = groups.mean(self._lifts[ids], _TERMS_SLACK)
 
         features["context_mentions"] = np.log1p(groups.total(self._words[ids]))
 
@@ -173,8 +179,8 @@ class LinkDescriber:
             anchors = embedder.links(records)
             near, contrast = self._meaning or (np.zeros(anchors.shape[1]),) * 2
             features["meaning_words"] = embedder.topic_closeness(anchors)
-            features["meaning_near"] = anchors @ near / (np.linalg.norm(near) + 0.1)
-            features["meaning_contrast"] = anchors @ contrast / (np.linalg.norm(contrast) + 0.1)
+            features["meaning_near"] = anchors @ near / (np.linalg.norm(near) + _LENGTH_SLACK)
+            features["meaning_contrast"] = anchors @ contrast / (np.linalg.norm(contrast) + _LENGTH_SLACK)
         # While little good is known, what counts is reaching new ground, and other weights apply.
         features["inlinks"] = np.log1p(inlinks)
         features["depth"] = np.log1p(np.array(columns["depth"], float))
@@ -190,15 +196,15 @@ def _source_features(graph: LinkGraph, packed: Iterable[bytes], inlinks: Floats,
     positions = sources["position"].astype(np.int64)
     page_tries, page_finds = graph.siblings(rows, positions, 2**16 + MAX_OUTLINKS)
     near_tries, near_finds = graph.siblings(rows, positions, _NEARBY_LINKS)
-    page_yield = (page_finds + scores * 0.5 + 0.05) / (page_tries + 2)
+    page_yield = (page_finds + scores * _SOURCE_AS_FIND + _SIBLING_PRIOR_FINDS) / (page_tries + _SIBLING_PRIOR_TRIES)
     near_yield = (near_finds + page_yield) / (near_tries + 1)
     return {
         "sources_found": np.log1p(found),
         "sources_missed": np.log1p((inlinks - found).clip(0)),
-        "sources_mean": np.log((found + 0.02) / (inlinks + 1)),
+        "sources_mean": np.log((found + _SOURCES_SLACK) / (inlinks + 1)),
         "sources_support": groups.best(np.append(graph.support, 0)[rows]),
         "sources_fanout": groups.mean(np.log1p(sources["fanout"].astype(float))),
         "siblings_best": np.sqrt(groups.best(page_yield)),
         "neighbours_best": np.sqrt(groups.best(near_yield)),
-        "neighbours_mean": np.log(groups.mean(near_yield) + 0.01),
+        "neighbours_mean": np.log(groups.mean(near_yield) + _YIELD_SLACK),
     }

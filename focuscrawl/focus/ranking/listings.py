@@ -19,6 +19,9 @@ from focuscrawl.web.listing_urls import Shape, listing_url
 from focuscrawl.web.urls import path_of
 
 _NAMED_WORTH = 0.9
+_SLOW_MEMORY = 0.9  # How much of a running mean each new page leaves, for roles and new hosts.
+_ENOUGH_ENTRIES, _ENOUGH_NEW_LINKS = 3, 4
+_NOVELTY_PRIOR_PAGES, _NEW_HOST_PRIOR_PAGES = 3.0, 6.0
 _LISTING_CHANCE = {Shape.SECTION: 0.95, Shape.ARCHIVE: 0.9, Shape.INDEX: 0.8, Shape.OTHER: 0.0}
 _DIGITS, _WORDS = re.compile(r"\d+"), re.compile(r"[^/?=&0]+")
 
@@ -52,12 +55,12 @@ class ListingWorth:
         record, memory = page.record, self._weights["memory"]
         if record is None:
             return
-        self._roles[_shape(record.url)].add(page.listing, 0.9)
+        self._roles[_shape(record.url)].add(page.listing, _SLOW_MEMORY)
         if record.host not in self._hosts and record.inlinks:
-            self._gains["new host"].add(max(harvest_rate(chances), page.score * page.teaches), 0.9)
+            self._gains["new host"].add(max(harvest_rate(chances), page.score * page.teaches), _SLOW_MEMORY)
         self._hosts.add(record.host)
         if page.listing:
-            if sum(found.relation == Relation.ENTRY for found in page.uncovered) >= 3:
+            if sum(found.relation == Relation.ENTRY for found in page.uncovered) >= _ENOUGH_ENTRIES:
                 self.hosts_with_entries.add(record.host)
             if self._sections.match(page.sections) >= NAMES_THE_TOPIC:
                 self._named_hosts.add(record.host)
@@ -65,12 +68,12 @@ class ListingWorth:
                 for key in (_group(record), record.host):
                     self._gains[key].add(harvest_rate(chances), memory)
             self._gains[listing_url(record.url).series].add(harvest_rate(chances), memory)
-            self._novelty[_group(record)].add(min(1.0, len(chances) / 4), memory)
+            self._novelty[_group(record)].add(min(1.0, len(chances) / _ENOUGH_NEW_LINKS), memory)
 
     def chance_of_listing(self, record: UrlRecord) -> float:
         if record.relation == Relation.ENTRY:
             return 0.0
-        prior = 0.95 if record.relation else _LISTING_CHANCE[listing_url(record.url).shape]
+        prior = _LISTING_CHANCE[Shape.SECTION if record.relation else listing_url(record.url).shape]
         seen = self._roles.get(_shape(record.url))
         return seen.starting_from(prior, 1.0) if seen else prior
 
@@ -88,14 +91,14 @@ class ListingWorth:
             weights["examples"] * self._sections.of_examples(record.host, keys),
             weights["yield"] * self._sections.lift(record.host, keys),
         )
-        hoped = max(in_group, sign * self._mean(self._novelty, _group(record), 1.0, 3.0))
+        hoped = max(in_group, sign * self._mean(self._novelty, _group(record), 1.0, _NOVELTY_PRIOR_PAGES))
         return weights["optimism"] * self._mean(self._gains, url.series, hoped, weights["series_weight"])
 
     def new_host_worth(self, record: UrlRecord) -> float:
         """A front page that has not been seen may lead anywhere."""
         if record.host in self._hosts or path_of(record.url) != "/":
             return 0.0
-        return self._mean(self._gains, "new host", self._weights["new_host"], 6.0)
+        return self._mean(self._gains, "new host", self._weights["new_host"], _NEW_HOST_PRIOR_PAGES)
 
     def _mean(self, table: dict[object, _RecentMean], key: object, prior: float, weight: float) -> float:
         return table[key].starting_from(prior, weight) if key in table else prior

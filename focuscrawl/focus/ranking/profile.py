@@ -8,6 +8,10 @@ import numpy as np
 from focuscrawl.core.records import Floats
 from focuscrawl.focus.memory import TrainingPage, by_term_id, term_matrix
 
+_PRIOR_FINDS, _PRIOR_PAGES = 0.3, 3.0
+_ON_TOPIC_SLACK, _OFF_TOPIC_SLACK = 0.3, 2.0  # Pages.
+_WEIGHT_SCALE = 10
+
 
 class Profile(NamedTuple):
     """Tables by term id."""
@@ -22,13 +26,21 @@ def profile_of(pages: Sequence[TrainingPage]) -> Profile:
     scores = np.array([page.score * page.teaches for page in pages])
     contrast = contrast_of(rows, scores)
     present = rows.sign()
-    lifts = lift(scores @ present, present.sum(axis=0), (scores.sum() + 0.3) / (len(scores) + 3), 3.0)
-    return Profile(by_term_id(terms, np.sign(contrast) * np.sqrt(10 * np.abs(contrast))), by_term_id(terms, lifts))
+    lifts = lift(scores @ present, present.sum(axis=0), find_rate(scores.sum(), len(scores)), _PRIOR_PAGES)
+    return Profile(
+        by_term_id(terms, np.sign(contrast) * np.sqrt(_WEIGHT_SCALE * np.abs(contrast))), by_term_id(terms, lifts)
+    )
 
 
 def contrast_of(rows: Any, scores: Floats) -> Floats:
     sure, unlikely = scores**2, (1 - scores) ** 2
-    return np.asarray((sure @ rows) / (sure.sum() + 0.3) - (unlikely @ rows) / (unlikely.sum() + 2))
+    return np.asarray(
+        (sure @ rows) / (sure.sum() + _ON_TOPIC_SLACK) - (unlikely @ rows) / (unlikely.sum() + _OFF_TOPIC_SLACK)
+    )
+
+
+def find_rate(finds: float, pages: float) -> float:
+    return float((finds + _PRIOR_FINDS) / (pages + _PRIOR_PAGES))
 
 
 def lift(finds: Floats, tries: Floats, rate: float, slack: float) -> Floats:

@@ -35,6 +35,10 @@ JUDGED_CHARS = 10_000
 _VECTOR_TERMS = 300
 _TITLE_WEIGHT = 3
 _OPENING_TERMS = 40
+_LENGTH_SLACK = 150  # Terms, so that one mention does not fill a very short text.
+_COMMON_WORD = 1 / 3000  # A word of this frequency in the language counts half.
+_SIDE_BY_SIDE = 0.85  # The part of a phrase's count that needs its words to be adjacent.
+_ANCHOR_TERMS, _URL_TERMS, _SECTION_TERMS = 12, 16, 6
 _TEASER_TERMS, _TOPIC_REPEATS = 48, 3
 _MAX_SECTIONS = 24
 _NO_TEMPLATE = SiteTemplate()
@@ -103,7 +107,7 @@ class FeatureExtractor:
         identity, host, url_terms = self._targets(link.url, language)
         # A sitemap has no anchors, and the words of a URL are usually its page's title.
         words = link.anchor or (_words_in_path(link.url) if link.place == "sitemap" else "")
-        anchor = " ".join(self.terms(words, language)[:12])
+        anchor = " ".join(self.terms(words, language)[:_ANCHOR_TERMS])
         if link.relation == Relation.ENTRY:
             context = self._teasers(link.context, language)
         else:
@@ -131,7 +135,7 @@ class FeatureExtractor:
     def _make_section_key(self, name: str, language: str) -> str:
         plain = without_accents(name).lower()
         terms = self.query(language).language.phrase_terms(plain)
-        return "_".join(terms[:6]) if not all(map(str.isdecimal, terms)) else ""
+        return "_".join(terms[:_SECTION_TERMS]) if not all(map(str.isdecimal, terms)) else ""
 
     def vector(self, document: Document) -> TermVector:
         query = self.query(document.language)
@@ -148,20 +152,20 @@ class FeatureExtractor:
 
     def _mentions(self, query: Query, body: Ints, title: set[int], url: set[int]) -> TopicMentions:
         counts, spelt = Counter(body[query.is_named[body]].tolist()), body.tobytes()
-        per_thousand = 1000 / (len(body) + 150)
+        per_thousand = 1000 / (len(body) + _LENGTH_SLACK)
 
         def occurrences(phrase: Phrase) -> float:
             least = min(counts[identity] for identity in phrase.ids)
             if len(phrase.shares) == 1 or not least:
                 return least
-            return 0.85 * spelt.count(array("i", phrase.ids).tobytes()) + 0.15 * least
+            return _SIDE_BY_SIDE * spelt.count(array("i", phrase.ids).tobytes()) + (1 - _SIDE_BY_SIDE) * least
 
         def strength(count: float, frequency: float) -> float:
             # A word that is common everywhere has to be used more often to mean as much.
-            return math.log1p(count * per_thousand / (1 + 3000 * frequency))
+            return math.log1p(count * per_thousand / (1 + frequency / _COMMON_WORD))
 
         def weighted(phrase: Phrase) -> float:
-            return occurrences(phrase) / (1 + 3000 * min(map(frequency, phrase.shares)))
+            return occurrences(phrase) / (1 + min(map(frequency, phrase.shares)) / _COMMON_WORD)
 
         frequency = query.language.frequency
         whole = sum(map(weighted, query.wanted))
@@ -210,7 +214,7 @@ class FeatureExtractor:
         host = host_of(url)
         site = "" if literal_address(host) else host.removeprefix("www.").rpartition(".")[0]
 
-        return url_id(url), host, " ".join(self.terms(f"{site} {_words_in_path(url)}", language)[-16:])
+        return url_id(url), host, " ".join(self.terms(f"{site} {_words_in_path(url)}", language)[-_URL_TERMS:])
 
 
 def _phrase(terms: tuple[str, ...], language: Language) -> Phrase:
