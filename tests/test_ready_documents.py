@@ -84,7 +84,7 @@ def test_markdown_has_structure_and_keeps_text_inert():
     assert finished(markup, markdown=True)[1].split("\n\n") == [
         "## Nests",
         "- twig\n- [moss](http://a.test/moss)",
-        r"2\*3 \<img src\=x\> here",
+        r"2\*3 \<img src=x\> here",
         "```python\na_b[0] *= 2\n    c < d\n```",
         "| Bird | Eggs |\n| --- | --- |\n| wren | 6 |",
         "### Laid out",

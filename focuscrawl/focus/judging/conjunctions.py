@@ -14,10 +14,10 @@ from focuscrawl.focus.memory import TrainingPage
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.focus.text.word_vectors import WordVectors
 
-_IN_SUBSTANCE = 0.9  # A strength of mention: about three uses of a rare word in two thousand.
+_IN_SUBSTANCE = 1.1  # A strength of mention: about two uses of a rare word in a thousand.
 _NEAR_IN_MEANING = 0.5
 _FULL_WEIGHT_OF_NEAR_WORDS = 0.25  # Of a page's unit vector.
-_MOST_BY_MEANING, _MOST_BY_LIKENESS = 0.7, 0.4
+_MOST_BY_MEANING, _MOST_BY_LIKENESS = 0.5, 0.3
 _LEAST_PAGES = 5
 
 

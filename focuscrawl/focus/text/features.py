@@ -24,6 +24,7 @@ from focuscrawl.core.records import (
     UrlRecord,
 )
 from focuscrawl.focus.text.language import TERM_SPACE, Language, term_id, without_accents
+from focuscrawl.focus.text.word_table import word_table
 from focuscrawl.topics.topic import Topic
 from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import fingerprint_of
@@ -37,6 +38,8 @@ _TITLE_WEIGHT = 3
 _OPENING_TERMS = 40
 _LENGTH_SLACK = 150  # Terms, so that one mention does not fill a very short text.
 _COMMON_WORD = 1 / 3000  # A word of this frequency in the language counts half.
+_ABSENT_WORD = 0.02
+_RELATED = 0.33  # The cosine from which either of two words can stand for both, as in "bicycle riding".
 _SIDE_BY_SIDE = 0.85  # The part of a phrase's count that needs its words to be adjacent.
 _ANCHOR_TERMS, _URL_TERMS, _SECTION_TERMS = 12, 16, 6
 _TEASER_TERMS, _TOPIC_REPEATS = 48, 3
@@ -50,6 +53,7 @@ _URL_NOISE = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b")
 class Phrase(NamedTuple):
     ids: tuple[int, ...]  # Of its terms, in order.
     shares: dict[str, float]  # Each term's part of the phrase's rarity; they sum to 1.
+    is_compound: bool  # Neither of its words says much alone, as in "regular expression".
 
 
 class Query(NamedTuple):
@@ -167,14 +171,18 @@ class FeatureExtractor:
         def weighted(phrase: Phrase) -> float:
             return occurrences(phrase) / (1 + min(map(frequency, phrase.shares)) / _COMMON_WORD)
 
+        def apart(phrase: Phrase) -> float:
+
+            parts = [(share, strength(counts[term_id(t)], frequency(t))) for t, share in phrase.shares.items()]
+            if not phrase.is_compound:
+                return sum(share * value for share, value in parts)
+            return math.prod((value + _ABSENT_WORD) ** share for share, value in parts) - _ABSENT_WORD
+
         frequency = query.language.frequency
         whole = sum(map(weighted, query.wanted))
         together = loose = strength(whole, 0)
         if not self.topic.has_folder:  # Loose words, unlike a listed phrase, also count apart.
-            apart = (
-                sum(w * strength(counts[term_id(t)], frequency(t)) for t, w in p.shares.items()) for p in query.wanted
-            )
-            loose = max(together, *apart, 0)
+            loose = max([together, *map(apart, query.wanted)])
         avoided = sum(occurrences(p) + _TITLE_WEIGHT * title.issuperset(p.ids) for p in query.avoided)
         return TopicMentions(
             together,
@@ -192,16 +200,18 @@ class FeatureExtractor:
     def _coverage(self, query: Query, present: set[int]) -> float:
         """The largest part of any one phrase that is among these terms."""
         touched = (phrase for phrase in query.wanted if not present.isdisjoint(phrase.ids))
-        best = max((sum(w for t, w in p.shares.items() if term_id(t) in present) for p in touched), default=0.0)
-        return best**3 if self.topic.has_folder else best
+        parts = ((sum(w for t, w in p.shares.items() if term_id(t) in present), p.is_compound) for p in touched)
+        return max((part**3 if strict or self.topic.has_folder else part for part, strict in parts), default=0.0)
 
     def _build_query(self, code: str) -> Query:
         avoid = [phrase for phrases in self.topic.avoid.values() for phrase in phrases]
         language = Language(code, self.topic.phrases, avoid)
 
         def phrases(texts: list[str] | tuple[str, ...]) -> list[Phrase]:
-            spelt = dict.fromkeys(tuple(language.phrase_terms(text)) for text in texts)
-            return [_phrase(terms, language) for terms in spelt if terms]
+            spelt = {tuple(language.phrase_terms(text)): len(text.split()) == 2 for text in texts}
+            return [
+                _phrase(terms, language, pair and _is_compound(terms, code)) for terms, pair in spelt.items() if terms
+            ]
 
         wanted = phrases(self.topic.phrases)
         terms = frozenset(term for phrase in wanted for term in phrase.shares)
@@ -217,10 +227,16 @@ class FeatureExtractor:
         return url_id(url), host, " ".join(self.terms(f"{site} {_words_in_path(url)}", language)[-_URL_TERMS:])
 
 
-def _phrase(terms: tuple[str, ...], language: Language) -> Phrase:
+def _phrase(terms: tuple[str, ...], language: Language, is_compound: bool) -> Phrase:
     rarity = {term: language.idf(term) for term in terms}
     total = sum(rarity.values())
-    return Phrase(tuple(map(term_id, terms)), {term: idf / total for term, idf in rarity.items()})
+    return Phrase(tuple(map(term_id, terms)), {term: idf / total for term, idf in rarity.items()}, is_compound)
+
+
+def _is_compound(terms: tuple[str, ...], language: str) -> bool:
+    table = word_table(language) if len(terms) == 2 else None
+    cosine = table.cosine(*terms) if table else None
+    return cosine is not None and cosine < _RELATED
 
 
 def with_context(document: Document, record: UrlRecord) -> Document:

@@ -1,40 +1,27 @@
 """Knowledge of words: a vector for each common stem, so that "python" is near "django" before any page is read.
 
-benchmarks/word_vectors.py builds the tables. A language that has none gets no opinion from here.
+A language that has none gets no opinion from here.
 """
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from importlib.resources import files
 
 import numpy as np
 
 from focuscrawl.core.records import Floats, Ints, TermVector
 from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.focus.text.language import TERM_SPACE, term_id
+from focuscrawl.focus.text.language import term_id
+from focuscrawl.focus.text.word_table import WordTable, word_table
 
 
 def unit_rows(rows: Floats) -> Floats:
     return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
 
 
-@lru_cache(maxsize=8)
-def _table(language: str) -> tuple[Ints, Floats, Floats] | None:
-    """The row of each term id, the rows as small integers, and what scales each to unit length. Row 0 is all zeros."""
-    path = files("focuscrawl.focus.text") / "vectors" / f"{language}.npz"
-    if not path.is_file():
-        return None
-    with path.open("rb") as file, np.load(file) as stored:
-        ids, rows = stored["ids"], np.pad(stored["rows"], ((1, 0), (0, 0)))
-    row_of = np.zeros(TERM_SPACE, np.uint16)
-    row_of[ids] = np.arange(1, len(ids) + 1)
-    return row_of, rows, (np.einsum("ij,ij->i", rows, rows, dtype=np.float32) + 1e-9) ** -0.5
-
-
 class LanguageVectors:
     """One language's words, and how near each is to the topic's."""
 
-    def __init__(self, table: tuple[Ints, Floats, Floats], phrases: Iterable[dict[str, float]]) -> None:
+    def __init__(self, table: WordTable, phrases: Iterable[dict[str, float]]) -> None:
         self._row_of, self._rows, self._scales = table
         vectors = [self._of_terms(shares) for shares in phrases]
         self.topic = unit_rows(np.sum([self._rows[0], *vectors], axis=0))
@@ -76,5 +63,5 @@ class WordVectors:
         self.of = lru_cache(maxsize=None)(self._load)
 
     def _load(self, language: str) -> LanguageVectors | None:
-        table = _table(language) if language else None
+        table = word_table(language) if language else None
         return table and LanguageVectors(table, (phrase.shares for phrase in self._extractor.query(language).wanted))

@@ -23,10 +23,14 @@ _OPTIONS = ConversionOptions(
     hidden_content="all",
     preprocessing=PreprocessingOptions(enabled=False),
 )
-_CODE_LANGUAGE = re.compile(r"\b(?:highlight|lang(?:uage)?|brush:)[- ](?!none|default|text\b)(?:source-)?([\w+#]+)")
+_CODE_LANGUAGE = re.compile(r"\b(?:highlight-|lang-|language-|brush: ?)(?!none|default|text\b)(?:source-)?([\w+#]+)")
 _BLOCKS = "p, div, li, h1, h2, h3, h4, h5, h6, header, dt, dd"
 _SIGNS_OF_LAYOUT = "table table, h1, h2, h3, pre, td > p + p, td > div + div"
 _LONGEST_TEMPLATE_BLOCK = 3000
+# The converter would escape these signs inside words too, where they mean nothing. They pass it as noncharacters.
+_HARMLESS = "-=+#"
+_DISGUISE = {sign: chr(0xFDD0 + number) for number, sign in enumerate(_HARMLESS)}
+_SIGN_IN_WORD = re.compile(r"""<(?:[^>"]++|"[^"]*+")*+>|&#\w+;|(?<=\w)([-=+#])|(?<=\w )([-=+])""")
 
 
 def markdown_of(content: LexborNode, base: str, unwanted_lines: Container[str]) -> str:
@@ -51,7 +55,11 @@ def markdown_of(content: LexborNode, base: str, unwanted_lines: Container[str]) 
     markup = (content.inner_html if content.tag != "table" else content.html) or ""
     if content.tag in ("tbody", "tr"):
         markup = f"<table>{content.html}</table>"
-    return hide_passwords((convert(markup, _OPTIONS).content or "").strip())
+    markup = _SIGN_IN_WORD.sub(lambda match: _DISGUISE.get(match[1] or match[2], match[0]), markup)
+    converted = (convert(markup, _OPTIONS).content or "").strip()
+    for sign, disguise in _DISGUISE.items():
+        converted = converted.replace(disguise, sign)
+    return hide_passwords(converted)
 
 
 def _name_language(code: LexborNode) -> None:
