@@ -10,7 +10,8 @@ from focuscrawl.store.urls import QueueEntry
 _HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
 _FIRST_RESCORING = 0.25
 _LONGEST_STOP = 0.25
-_WARM_UP_AFTER = 7  # Requests. A shorter run would end before it could use what the ranker loads.
+# After fewer requests, or with fewer URLs to choose from, a run could not use what the ranker loads.
+_WARM_UP_AFTER, _WARM_UP_QUEUE = 7, 50
 _SWEEP = 4000
 _HEADS = 3000
 _STEP, _STEP_WITH_EMBEDDINGS = 1000, 100
@@ -29,7 +30,11 @@ class RefitScheduler:
 
     def advance(self, sent: int, in_flight: int) -> None:
         """Learn if it is due and affordable. With many requests open, refit less often and a step at a time."""
-        if not self._warm and sent >= _WARM_UP_AFTER:
+        if (
+            not self._warm
+            and sent >= _WARM_UP_AFTER
+            and len(self._store.urls.queued_ids(_WARM_UP_QUEUE)) == _WARM_UP_QUEUE
+        ):
             self._warm = True
             self._learner.ranker.warm_up()
         at_most = 0.0 if in_flight > 8 else _LONGEST_STOP
@@ -54,6 +59,7 @@ class RefitScheduler:
 
     def begin(self, whole_queue: bool) -> None:
         """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
+        self._learner.ranker.cool_down()
         self._learner.learn_now()
         self._store_verdicts()
         # A long queue is finished between requests, so that a resume starts at once.

@@ -9,7 +9,7 @@ from focuscrawl.web.urls import normalise
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
 _MAX_REQUESTS = 4  # For one question, however often the wiki offers to continue.
-_MAX_LINK_REQUESTS = 1  # It gives 500 links, and an agent with no contact has about ten calls a minute.
+_MAX_LINK_REQUESTS = 2  # Each gives 500 links, and an agent with no contact has about ten calls a minute.
 
 
 class MediaWiki(Service):

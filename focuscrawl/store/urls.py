@@ -107,6 +107,9 @@ class Urls:
     def queued(self) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued'"))
 
+    def queued_ids(self, limit: int) -> list[int]:
+        return self._db.column("SELECT id FROM urls WHERE state = 'queued' LIMIT ?", limit)
+
     def queued_roughly(self) -> int:
         """Exact for a short queue. Ids are hashes, so the lowest ones are a fair sample of a long one."""
         short = self._db.value(

@@ -41,6 +41,9 @@ class FileSeeker(Ranker):
         pages = chances[:, 0] * np.maximum(self._wanted[0], _PAGE_WORTH * (0.25 + 0.75 * doorway))
         return np.asarray(topical * (files + pages))
 
+    def cool_down(self) -> None:
+        self.topical.cool_down()
+
     def warm_up(self) -> None:
         self.topical.warm_up()
 

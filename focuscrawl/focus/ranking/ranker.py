@@ -57,6 +57,9 @@ class Ranker:
         """A number between 0 and 1 for each URL; the highest is fetched first."""
         raise NotImplementedError
 
+    def cool_down(self) -> None:
+        """Until `warm_up`, learn only what needs nothing to be loaded."""
+
     def warm_up(self) -> None:
         """Start loading whatever the first refit will need, without waiting for it."""
 

@@ -30,6 +30,7 @@ class Learned(Ranker):
         self._failures: deque[UrlRecord] = deque(maxlen=200)
         self.lessons: Weights = dict(context.model.link_weights) if context.model else {}
         self._names: list[str] = []
+        self._cold = False
         self.listings = ListingWorth(context.sections, context.weights["listing"])
         self._loading = Thread(target=import_module, args=("sklearn.linear_model",), daemon=True)
 
@@ -79,8 +80,12 @@ class Learned(Ranker):
         ):
             self.listings.observe(page, own)
 
+    def cool_down(self) -> None:
+        self._cold = True
+
     def warm_up(self) -> None:
         self._loading.start()
+        self._cold = False
 
     def observe(self, pages: Sequence[TrainingPage]) -> None:
         self._describe(pages)
@@ -103,7 +108,7 @@ class Learned(Ranker):
         self.describer.fit(pages, self._failures)
         yield
         taught = [page for page in pages if page.link_features is not None]
-        if len(taught) >= _FIRST_LESSON and not self._loading.is_alive():
+        if len(taught) >= _FIRST_LESSON and not (self._cold or self._loading.is_alive()):
             features = dict(zip(self._names, np.array([page.link_features for page in taught]).T, strict=True))
             self.lessons = self._refit(features, np.array([page.score for page in taught]))
         self.listings.forget()

@@ -1,5 +1,6 @@
 """Reduce text in any language to terms, and say how telling each term is."""
 
+import gzip
 import math
 import random
 import re
@@ -8,9 +9,12 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TypeVar
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
 from zlib import crc32
 
+import msgpack
 import numpy as np
 import Stemmer
 
@@ -184,13 +188,7 @@ def _other_senses(wanted: list[str], avoided: list[str], stem: Callable[[str], s
 
 @lru_cache(maxsize=1)
 def _simplified() -> dict[int, str]:
-    import gzip
-
-    import msgpack
-    from wordfreq.util import data_path
-
-    with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as file:
-        return dict(msgpack.load(file, raw=False, strict_map_key=False))
+    return dict(_wordfreq_data("_chinese_mapping"))
 
 
 def without_accents(text: str) -> str:
@@ -222,11 +220,17 @@ def everyday_texts(code: str, count: int) -> list[str]:
 
 def _words_by_frequency(code: str) -> list[list[str]]:
     """Entry n holds the words whose frequency is n centibels below 1. Unlisted languages borrow English."""
-    import wordfreq
-
-    lists = wordfreq.available_languages("small")
-    buckets: list[list[str]] = wordfreq.read_cBpack(lists.get(_FREQUENCY_LIST.get(code, code), lists["en"]))
+    name = f"small_{_FREQUENCY_LIST.get(code, code)}"
+    buckets: list[list[str]] = (_wordfreq_data(name) or _wordfreq_data("small_en"))[1:]
     return buckets
+
+
+def _wordfreq_data(name: str) -> Any:
+    """Importing wordfreq would load its tokenisers, which takes longer than reading a list."""
+    spec = find_spec("wordfreq")
+    assert spec and spec.origin
+    path = Path(spec.origin).with_name("data") / f"{name}.msgpack.gz"
+    return msgpack.loads(gzip.decompress(path.read_bytes()), strict_map_key=False) if path.is_file() else None
 
 
 @lru_cache(maxsize=8)
