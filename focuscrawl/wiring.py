@@ -8,15 +8,21 @@ from scrapy.utils.misc import load_object
 from focuscrawl import settings as project_settings
 
 PRIORITY_MIDDLEWARE = {"focuscrawl.middlewares.priority.PriorityMiddleware": 950}
+_COOKIES = "focuscrawl.middlewares.cookies.SiteCookiesMiddleware"
+_PROXIES = "focuscrawl.middlewares.proxies.ProxyMiddleware"
+# Each takes the place of one of Scrapy's, unless the user has moved that or switched it off.
+_STAND_INS = {
+    _COOKIES: "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
+    _PROXIES: "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware",
+}
 _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "focuscrawl.middlewares.robots.PoliteRobotsMiddleware": 100,
         "focuscrawl.middlewares.sniffing.SniffingMiddleware": 595,
-        "focuscrawl.middlewares.cookies.SiteCookiesMiddleware": 700,
-        "focuscrawl.middlewares.proxies.ProxyMiddleware": 750,
+        _COOKIES: 700,
+        _PROXIES: 750,
         "focuscrawl.middlewares.addresses.AddressMiddleware": 760,
-        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
+        **dict.fromkeys(_STAND_INS.values()),
         # Redirects and retries go back through the frontier, where they are checked, spaced and counted.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
@@ -84,8 +90,8 @@ def add_components(settings: BaseSettings, name: str, components: dict[Any, Any]
 
     def is_given(path: Any) -> bool:
         ours = load_object(path)
-        if components[path] and ours.__base__ in classes and ours.__module__.endswith(("cookies", "proxies")):
-            return True  # It only stands in for one of Scrapy's, which the user has moved or switched off.
+        if path in _STAND_INS and load_object(_STAND_INS[path]) in classes:
+            return True
         return ours in classes or (bool(components[path]) and any(issubclass(theirs, ours) for theirs in classes))
 
     _replace(settings, name, {path: order for path, order in components.items() if not is_given(path)} | given)

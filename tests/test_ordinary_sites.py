@@ -5,10 +5,12 @@ import random
 import pytest
 
 from focuscrawl.core.records import Document
+from focuscrawl.topics.topic import load_topic
 from focuscrawl.web.listing_urls import Shape, listing_url
 from focuscrawl.web.template import for_judging, for_reading, sample_of, template_of
 from tests.blog import TAGLINE, blog
 from tests.sites import page, prose
+from tests.test_judge import learner_of, verdicts
 
 SUBJECTS = ["cooking", "finance", "finance", "cooking", "birds"] * 12
 BIRD_POSTS = sorted(f"/post/{n}" for n, subject in enumerate(SUBJECTS) if subject == "birds")
@@ -109,3 +111,13 @@ def test_a_template_never_takes_a_pages_own_lines_or_a_lone_heading(seed):
     for n, (document, (a, b)) in enumerate(zip(documents, owns, strict=True)):
         assert for_judging(document, template)[3:5] == (f"Part {n}", f"{a}\n{b}")
         assert for_reading(document, template).text == f"{a}\nExamples\n{b}"
+
+
+def test_a_pair_of_words_does_not_drift_to_one_of_them():
+    def manual(subject, words, count):
+        return [f"{prose(subject, n)} {words} {prose(subject, -n - 1)} {words} {words}" for n in range(count)]
+
+    pages = (
+        manual("finance", "expression", 25) + manual("cooking", "table", 25) + manual("birds", "regular expression", 4)
+    )
+    assert verdicts(learner_of(load_topic("regular expressions")), pages) == [False] * 50 + [True] * 4

@@ -42,21 +42,23 @@ def test_an_outage_costs_no_budget_and_one_that_lasts_is_an_error(user, serve):
     )
 
 
-@pytest.mark.parametrize("kind", ["browser check", "login"])
-def test_a_site_that_starts_refusing_is_left_alone_and_keeps_its_urls(user, serve, kind):
+def test_a_site_that_starts_refusing_is_left_alone_and_keeps_its_urls(user, serve, state):
+    kind = "login" if "://" in state else "browser check"
     web = ProxiedWeb(user, serve, tree(1, 40, fan=39))
     web.refuse_after(3, REFUSALS[kind])
-    ran = user.crawl(seeds(1))
+    ran = user.crawl(seeds(1), state=state)
     assert len(ran.items) == 3 and "h0.test (every URL gives" in ran.err and len(web.site.paths) <= 15
-    assert "h0.test" in user.run("status", "birds").out.partition("In trouble")[2]
+    assert "h0.test" in user.run("status", "birds", "--state", state).out.partition("In trouble")[2]
 
     web.site.hits.clear()
-    user.crawl()
+    user.crawl(state=state)
+
     assert len(web.site.hits) == 1
 
     web.trouble = None
-    user.crawl()
-    assert urls(user.export("--all")) == sorted(web.pages)
+    user.crawl(state=state)
+
+    assert urls(user.export("--all", "--state", state)) == sorted(web.pages)
 
 
 def test_a_members_area_is_no_block(user, serve):

@@ -1,5 +1,6 @@
 """How many requests are open, and what long lists and large replies cost."""
 
+import signal
 import threading
 import time
 
@@ -45,3 +46,11 @@ def test_large_replies_wait_their_turn_without_timing_out(user, serve):
     sites = [serve({"/": Answer(page("birds", n) + filler)}) for n in range(20)]
     ran = user.crawl(",".join(f"{site.url}/" for site in sites), budget=5000, settings={"DOWNLOAD_TIMEOUT": 5})
     assert len(ran.items) == 20 and all(len(site.paths) == 1 for site in sites)
+
+
+def test_a_long_wait_at_the_start_is_announced_and_answers_ctrl_c(user, serve):
+    wiki = serve({"*": Answer(status=429, headers={"Retry-After": 40})})
+    process = user.start(*user.command(settings={"FOCUS_SEARCH_URL": wiki.url}))
+    assert any("waiting 40 s" in line and "FOCUS_CONTACT" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    assert "interrupted while starting" in process.communicate(timeout=15)[1] and process.returncode == 1

@@ -86,6 +86,10 @@ class HelperProcess(Generic[Interface]):
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    def interrupt(self) -> None:
+        """The call that is running raises HelperDied."""
+        self._process.kill()
+
     def stop(self) -> None:
         self._connection.close()
         self._process.kill()

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import resource
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from scrapy import signals
@@ -15,24 +15,24 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from focuscrawl.config.arguments import Arguments, parse_arguments
-from focuscrawl.config.options import MAX_OPEN_REQUESTS, Options, read_options
+from focuscrawl.config.options import Options, read_options
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program
 from focuscrawl.core.records import FetchResult, Lease, PageScores
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, reply_of
 from focuscrawl.output.console import Console, summary_lines
+from focuscrawl.runtime.connection_settings import prepare_connections
 from focuscrawl.runtime.feed_settings import prepare_feeds
 from focuscrawl.runtime.helper import HelperDied, HelperProcess
 from focuscrawl.runtime.item_output import ItemOutput
 from focuscrawl.runtime.parser_pool import ParserPool
 from focuscrawl.runtime.spider_requests import SpiderRequests
-from focuscrawl.topics.secrets import Secrets, secrets_sent_everywhere
-from focuscrawl.web.trust import check_own_authorities
 from focuscrawl.web.urls import hide_passwords
 
 logger = logging.getLogger("focuscrawl")
 Dispatch = Callable[[Lease], RequestState]
 _CALLBACK_POLL_SECONDS = 0.01
+_STARTING_SECONDS = 10
 _ENOUGH_BACKLOG, _FULL_BATCH = 5, 16
 
 
@@ -67,7 +67,8 @@ class Session:
             self.arguments = replace(parse_arguments(mode, given), own_start=own_start)
             self.options = read_options(self._crawler.settings)
             self._replay = prepare_feeds(self._crawler.settings)
-            self._check_connections()
+            for warning in prepare_connections(self._crawler.settings, self.options):
+                self.tell("warn", warning)
         except FocusError as error:
             self.failure = error
             return
@@ -115,6 +116,9 @@ class Session:
             return
         self._stopping = True
         self.wake()
+        if self._pump and not (self._opened or self.failure):
+            self.fail(FocusError("interrupted while starting; nothing is lost"))
+            self._helper.interrupt()
         if self._pump:
             await self._pump
         if self._opened and not self.failure:
@@ -141,19 +145,6 @@ class Session:
         assert self._run
         return self._run
 
-    def _check_connections(self) -> None:
-        settings = self._crawler.settings
-        check_own_authorities()
-        Secrets(settings.get("FOCUS_HEADERS"), settings.get("FOCUS_COOKIES"))
-        for warning in secrets_sent_everywhere(settings.getdict("DEFAULT_REQUEST_HEADERS")):
-            self.tell("warn", warning)
-        # The frontier counts the open requests. Scrapy would count one that waits for its robots.txt twice.
-        most = 2 * (self.options.concurrent_requests or MAX_OPEN_REQUESTS)
-        settings.set("CONCURRENT_REQUESTS", most, "cmdline")
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4 * most) if soft > 0 else soft, hard))
-
     def _parsed(self, state: RequestState, read: "asyncio.Future[FetchResult]") -> None:
         if isinstance(error := read.exception(), Exception):
             self.fail(error)
@@ -171,7 +162,7 @@ class Session:
 
     async def _keep_exchanging(self, dispatch: Dispatch) -> None:
         try:
-            self.config = await self._helper.call(RunInterface.open, self.arguments, self.options, self._replay)
+            self.config = await self._open_run()
             self._opened = True
             self._parsers.configure(self.config, self.options.robotstxt_user_agent)
             while not (self._ending or self._stopping or self.failure):
@@ -187,6 +178,16 @@ class Session:
         if not self._stopping:  # Not awaited: closing waits for this task.
             reason = "failed" if self.failure else "finished"
             self._closing = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason=reason))
+
+    async def _open_run(self) -> RunConfig:
+        opening = asyncio.ensure_future(
+            self._helper.call(RunInterface.open, self.arguments, self.options, self._replay)
+        )
+        for waited in count(_STARTING_SECONDS, _STARTING_SECONDS):
+            if (await asyncio.wait([opening], timeout=_STARTING_SECONDS))[0]:
+                break
+            self._console.say(f"Still starting after {waited} s: reading the seeds, the examples and the stored crawl.")
+        return opening.result()
 
     async def _exchange(self, may_lease: bool = True) -> ExchangeReply:
         results, self._results = self._results, []

@@ -54,16 +54,14 @@ class Frontier:
                 AND (SELECT coalesce(sum(other.busy), 0) FROM hosts AS other
                     WHERE other.address = hosts.address AND other.busy > 0) < {ADDRESS_ALLOWANCE * pace.at_once}))"""
 
-    def lease(
-        self, count: int, refusal: Callable[[UrlRecord], str] = lambda _: "", slots: int = 0, worthwhile: float = 1.0
-    ) -> list[Lease]:
-        """`slots` is how many requests may be open in all. A URL that ranks `worthwhile` never waits for a better."""
+    def lease(self, count: int, refusal: Callable[[UrlRecord], str] = lambda _: "", slots: int = 0) -> list[Lease]:
+        """`slots` is how many requests may be open in all."""
         leases: list[Lease] = []
         now = self._db.now()
         slow_slots = max(1, slots // 2) - self._slow_requests() if slots else count
         for _ in range(_MAX_STEPS):
             ready = self._ready_host(now, slow_slots > 0) if len(leases) < count else None
-            if ready is None or (ready.rank < worthwhile and ready.rank < self._bar(now, ready.host)):
+            if ready is None or (ready.rank < 1 and ready.rank < self._bar(now, ready.host)):
                 break
             if ready.discount > _STALE_DISCOUNT * (discount := self._pace.discount(ready.domain_requests)):
                 self._db.run("UPDATE hosts SET discount = ? WHERE host = ?", discount, ready.host)

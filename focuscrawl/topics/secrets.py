@@ -14,7 +14,7 @@ from focuscrawl.web.urls import host_of, normalise, origin_of, path_of
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _SECRET_NAME = re.compile(r"auth|cookie|token|secret|key|session|password", re.I)
 _COOKIE_LINE = re.compile(
-    r"(?:#HttpOnly_)?(\S+)[ \t]+(true|false)[ \t]+(/\S*)[ \t]+(true|false)[ \t]+(-?[\d.]*)[ \t]+(\S+)[ \t]*(.*)", re.I
+    r"(?:#HttpOnly_)?(\S+)\t(true|false)\t(/\S*)\t(true|false)\t(-?\d*)(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I
 )
 _USAGE = 'FOCUS_HEADERS must look like {"example.org": {"Name": "value"}}'
 
@@ -93,11 +93,14 @@ def _read_cookies(path: Path) -> dict[str, list[_Cookie]]:
     for number, line in enumerate(map(str.strip, text_of(read_bytes(path), str(path)).split("\n")), 1):
         if not line or (line[0] == "#" and not line.startswith("#HttpOnly_")):
             continue
-        if not (match := _COOKIE_LINE.fullmatch(line)):
+        fields = line.split("\t") if "\t" in line else line.split(None, 6)
+        if not (match := _COOKIE_LINE.fullmatch("\t".join(field.strip() for field in fields))):
             raise FocusError(f"{path}, line {number}: not a cookie in the Netscape format of cookies.txt")
         domain, subdomains, folder, secure, expiry, name, value = match.groups()
-        if not 0 < int(expiry.partition(".")[0].lstrip("-") or 0) * (-1 if "-" in expiry else 1) < time.time():
-            cookie = _Cookie(subdomains.lower() == "true", folder, secure.lower() == "true", f"{name}={value}")
+        if not 0 < int(expiry.rstrip("-") or 0) < time.time():
+            cookie = _Cookie(
+                subdomains.lower() == "true", folder, secure.lower() == "true", f"{name}={value}" if name else value
+            )
             cookies.setdefault(domain.lstrip(".").lower(), []).append(cookie)
     if not cookies:
         raise FocusError(f"{path} holds no cookie that is still valid; export it from your browser again")
