@@ -18,9 +18,9 @@ from focuscrawl.focus.ranking.evidence import Referrer, with_link
 from focuscrawl.focus.ranking.kinds import CLASSES, SIGNALS, KindPredictor
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.topics.topic import Topic
+from focuscrawl.web.locating.urls import path_of
 from focuscrawl.web.media import sniff
 from focuscrawl.web.reading import read_document
-from focuscrawl.web.urls import path_of
 
 TOPIC = "malaria"
 SECTIONS, PAGES_EACH = 24, 120

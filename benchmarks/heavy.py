@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.generated import Server, finish, start_crawl, text
 from benchmarks.scale import TOPIC, endless_web, memory_mib
 from benchmarks.webs import SHARED
-from focuscrawl.store.urls import URL_COLUMNS
+from focuscrawl.store.queue.urls import URL_COLUMNS
 
 NO_DELAY: dict[str, object] = {"DOWNLOAD_DELAY": 0}
 HOSTS = 2000

@@ -31,7 +31,7 @@ from focuscrawl.focus.strategies import ranker_class
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.settings import FOCUS_MAX_BARREN, FOCUS_SEMANTIC_MODEL
 from focuscrawl.topics.topic import Topic
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 T = TypeVar("T")
 STARTS = ("examples", "word")

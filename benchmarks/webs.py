@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from focuscrawl.core.records import Document, Link
-from focuscrawl.web.listing_urls import listing_url
+from focuscrawl.web.locating.listing_urls import listing_url
+from focuscrawl.web.locating.urls import normalise, url_id
 from focuscrawl.web.reading import read_document
-from focuscrawl.web.urls import normalise, url_id
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

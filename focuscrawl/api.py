@@ -17,7 +17,7 @@ from focuscrawl.learning.term_weights import TermWeights
 from focuscrawl.store import Store
 from focuscrawl.topics import topic as topics
 from focuscrawl.web.language import detect_language
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 
 class Scorer:

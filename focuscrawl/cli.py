@@ -11,7 +11,7 @@ from scrapy.commands import ScrapyCommand
 from focuscrawl import __version__
 from focuscrawl.core.cells import one_line
 from focuscrawl.core.errors import INSTALLED_PROGRAM, FocusError, program
-from focuscrawl.web.urls import hide_passwords
+from focuscrawl.web.locating.urls import hide_passwords
 
 
 def main() -> None:

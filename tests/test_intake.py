@@ -11,7 +11,7 @@ from focuscrawl.crawl.intake.parser import ResponseParser
 from focuscrawl.crawl.messages import Exchange
 from focuscrawl.crawl.run import CrawlRun
 from focuscrawl.download.failures import cause_of
-from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.queue.frontier import Frontier
 from tests.sites import page
 
 

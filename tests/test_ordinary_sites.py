@@ -6,7 +6,7 @@ import pytest
 
 from focuscrawl.core.records import Document
 from focuscrawl.topics.topic import load_topic
-from focuscrawl.web.listing_urls import Shape, listing_url
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.template import for_judging, for_reading, sample_of, template_of
 from tests.blog import TAGLINE, blog
 from tests.sites import page, prose

@@ -18,10 +18,10 @@ from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.web.encoding import decode
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
 from focuscrawl.web.html.soft_404 import says_not_found
+from focuscrawl.web.locating.robots import RobotsRules
+from focuscrawl.web.locating.urls import host_of, normalise, resolve, url_id
 from focuscrawl.web.reading import read_document
-from focuscrawl.web.robots import RobotsRules
 from focuscrawl.web.sitemaps import read_listing
-from focuscrawl.web.urls import host_of, normalise, resolve, url_id
 from tests.conftest import SHARED, needs
 from tests.sites import page, prose
 

@@ -14,7 +14,7 @@ import pytest
 
 from focuscrawl.core.records import UrlRecord
 from focuscrawl.store import Store
-from focuscrawl.store.urls import DEFERRED, QueueEntry
+from focuscrawl.store.queue.urls import DEFERRED, QueueEntry
 from tests.conftest import read_items
 from tests.proxied_web import REFUSALS, ProxiedWeb, seeds, tree
 from tests.sites import Answer, page, wait_until

@@ -16,9 +16,9 @@ from focuscrawl.focus.text.language import Language
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.documents import _with_whole_words
 from focuscrawl.web.finishing import finish
+from focuscrawl.web.locating.urls import normalise
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.sitemaps import is_listing, read_listing
-from focuscrawl.web.urls import normalise
 from tests.conftest import SHARED, needs
 from tests.sites import Answer, page, prose
 

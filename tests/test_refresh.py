@@ -9,7 +9,7 @@ from focuscrawl.focus.freshness import revisit
 from focuscrawl.focus.freshness.changes import difference
 from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
-from focuscrawl.web.urls import url_id
+from focuscrawl.web.locating.urls import url_id
 from tests.sites import Answer, mixed_site, page, redirect, wait_until
 
 

@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from focuscrawl.web.trust import authority_files
+from focuscrawl.web.locating.trust import authority_files
 from tests.sites import page, redirect
 
 STUB = {"TWISTED_DNS_RESOLVER": "tests.stub_resolver.StubResolver"}

@@ -5,10 +5,11 @@ import random
 import pytest
 
 from focuscrawl.core.records import FetchResult, Outcome, UrlRecord
-from focuscrawl.store import Store, frontier
-from focuscrawl.store.frontier import Frontier
-from focuscrawl.store.pace import Pace
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store import Store
+from focuscrawl.store.queue import frontier
+from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.store.queue.pace import Pace
+from focuscrawl.store.queue.urls import QueueEntry
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from focuscrawl.core.errors import FocusError
 from focuscrawl.topics.inputs import gather_inputs
 from focuscrawl.topics.topic import Topic, load_topic, slug_of
 from focuscrawl.topics.userfiles import split_urls, urls_in
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 A, B = "https://a.test/x,y;z", "https://b.test/"
 

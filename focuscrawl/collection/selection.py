@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from focuscrawl.store import Store
 from focuscrawl.store.pages import PageFilter, StoredPage
 from focuscrawl.web.finishing import finish
-from focuscrawl.web.urls import matches
+from focuscrawl.web.locating.urls import matches
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Command(TopicCommand):
         from focuscrawl.store import Store
         from focuscrawl.topics.topic import load_topic
         from focuscrawl.topics.userfiles import as_url
-        from focuscrawl.web.urls import normalise
+        from focuscrawl.web.locating.urls import normalise
 
         assert self.settings
         if len(operands) != 1:

@@ -35,8 +35,8 @@ class Command(TopicCommand):
         from focuscrawl.output.export import export, format_of
         from focuscrawl.store import Store
         from focuscrawl.web.language import language_code
+        from focuscrawl.web.locating.urls import host_of, normalise
         from focuscrawl.web.media import KINDS
-        from focuscrawl.web.urls import host_of, normalise
 
         for kind in _entries(opts.media):
             if kind not in KINDS:

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from focuscrawl.core.errors import FocusError, missing_extra, program, unknown
+from focuscrawl.web.locating.urls import host_of, normalise, path_of
 from focuscrawl.web.media import KINDS
-from focuscrawl.web.urls import host_of, normalise, path_of
 
 DEFAULT_BUDGET = 1000
 POLICIES = ("optimal", "uniform", "proportional")

@@ -8,12 +8,12 @@ from cachetools import TTLCache
 from focuscrawl.config.options import MAX_OPEN_REQUESTS
 from focuscrawl.core.records import FetchResult, Lease, Outcome
 from focuscrawl.crawl.intake.processor import ResultProcessor
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.own_requests import OwnRequestQueue
 from focuscrawl.crawl.sealing import sealed_template
 from focuscrawl.crawl.tally import RunTally
-from focuscrawl.store.frontier import Frontier
-from focuscrawl.web.urls import origin_of
+from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.web.locating.urls import origin_of
 
 _LEAST_OPEN = 6
 # An open request was chosen without what the others will teach, so only a small part of a crawl is open at once.

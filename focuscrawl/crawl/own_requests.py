@@ -13,7 +13,7 @@ from focuscrawl.crawl.intake.processor import ResultProcessor
 from focuscrawl.crawl.messages import OwnRequest
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.ranking import evidence
-from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.queue.frontier import Frontier
 
 
 class OwnRequestQueue:

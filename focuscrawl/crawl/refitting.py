@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from focuscrawl.focus.learner import Learner
 from focuscrawl.store import Store
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store.queue.urls import QueueEntry
 
 _HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
 _FIRST_RESCORING = 0.25

@@ -7,23 +7,23 @@ from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
 from focuscrawl.core.notices import say, warn
 from focuscrawl.core.records import Lease
-from focuscrawl.crawl.discovering import Discovering
 from focuscrawl.crawl.intake.long_lists import LongLists
 from focuscrawl.crawl.intake.processor import ResultProcessor
 from focuscrawl.crawl.leasing import Leaser
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.discovering import Discovering
+from focuscrawl.crawl.modes.mode import Mode
+from focuscrawl.crawl.modes.refreshing import Refreshing
 from focuscrawl.crawl.own_requests import OwnRequestQueue
 from focuscrawl.crawl.refitting import RefitScheduler
-from focuscrawl.crawl.refreshing import Refreshing
 from focuscrawl.crawl.sealing import unsealed
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.crawl.trouble.outage import OutageWatch
 from focuscrawl.crawl.upkeep import Upkeep
-from focuscrawl.store.frontier import Frontier
-from focuscrawl.store.pace import Pace
+from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.store.queue.pace import Pace
 
 _MODES: dict[str, type[Mode]] = {"topic": Discovering, "refresh": Refreshing}
 _SHORT_WAIT = 0.05

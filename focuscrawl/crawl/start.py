@@ -18,11 +18,11 @@ from focuscrawl.focus.ranking import evidence
 from focuscrawl.learning.modelfile import load_model
 from focuscrawl.learning.restoring import build_learner, keep_examples, restore_learner, stored_choices
 from focuscrawl.store import Store
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.topics.inputs import Inputs, gather_inputs
 from focuscrawl.topics.topic import Topic, load_topic
-from focuscrawl.web.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL
-from focuscrawl.web.urls import host_of, url_id
+from focuscrawl.web.locating.robots import ROBOTS_LIFETIME, ROBOTS_REFUSAL
+from focuscrawl.web.locating.urls import host_of, url_id
 
 _SEEDS_AT_ONCE = 1000
 

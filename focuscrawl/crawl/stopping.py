@@ -5,7 +5,7 @@ import time
 from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
-from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.queue.frontier import Frontier
 
 MAX_IDLE = 55.0
 _SHORTEST_WAIT, _SHORT_WAIT, _LONGEST_WAIT = 0.003, 0.05, 0.5

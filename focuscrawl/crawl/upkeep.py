@@ -5,7 +5,7 @@ import time
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.learning.restoring import remember
-from focuscrawl.store.frontier import LEASE_SECONDS, Frontier
+from focuscrawl.store.queue.frontier import LEASE_SECONDS, Frontier
 
 _SHARED_SAMPLE = 40  # Other workers' pages that are learned from at each turn.
 _LATEST_LABELS = 400

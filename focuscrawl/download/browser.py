@@ -15,8 +15,8 @@ from scrapy_playwright.page import PageMethod
 
 from focuscrawl.download.request_state import REQUEST_STATE, RendererDown, rendered
 from focuscrawl.download.resolving import Resolver, zone_of_address
-from focuscrawl.web.addresses import out_of_reach, zone_of
-from focuscrawl.web.urls import host_of, normalise
+from focuscrawl.web.locating.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.urls import host_of, normalise
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

@@ -20,7 +20,7 @@ from w3lib.url import safe_url_string
 from focuscrawl.download.connections import Download, LenientFactory
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.download.tls import TrustPolicy
-from focuscrawl.store.pace import ADDRESS_ALLOWANCE
+from focuscrawl.store.queue.pace import ADDRESS_ALLOWANCE
 from focuscrawl.topics.secrets import Secrets, merged_cookies
 
 _IDLE_SECONDS = 3  # Below common keep-alive limits, and it bounds open sockets on a crawl of many hosts.

@@ -17,7 +17,7 @@ from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 from focuscrawl.core.packing import zstd
 from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome, PageScores, Reply, RobotsFile
 from focuscrawl.download.failures import cause_of
-from focuscrawl.web.urls import normalise, origin_of
+from focuscrawl.web.locating.urls import normalise, origin_of
 
 logger = logging.getLogger("focuscrawl")
 REQUEST_STATE = "focus_request_state"

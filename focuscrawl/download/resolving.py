@@ -9,7 +9,7 @@ from twisted.internet._resolver import GAIResolver
 from twisted.internet.error import DNSLookupError
 
 from focuscrawl.core.records import Zone
-from focuscrawl.web.addresses import literal_address, zone_of
+from focuscrawl.web.locating.addresses import literal_address, zone_of
 
 _CACHE_SECONDS = 300
 

@@ -11,7 +11,7 @@ from twisted.internet import _sslverify
 from zope.interface import implementer
 
 from focuscrawl.core.cells import one_line
-from focuscrawl.web.trust import authority_files, authority_folders
+from focuscrawl.web.locating.trust import authority_files, authority_folders
 
 _CODES = SSL.X509VerificationCodes
 _NO_ISSUER = (_CODES.ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY, _CODES.ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE)

@@ -13,7 +13,7 @@ from focuscrawl.core.errors import FocusError
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.userfiles import as_url, read_bytes, rows_of, text_of
-from focuscrawl.web.urls import normalise, url_id
+from focuscrawl.web.locating.urls import normalise, url_id
 
 _ANSWERS = {
     **dict.fromkeys(("y", "yes", "1", "1.0", "1,0", "true", "on", "on topic", "x", "ja", "ya", "sann", "wahr"), True),

@@ -9,8 +9,8 @@ from scrapy.http import Response
 from focuscrawl.core.records import Outcome
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped
 from focuscrawl.download.resolving import Resolver, zone_of_address
-from focuscrawl.web.addresses import out_of_reach, zone_of
-from focuscrawl.web.urls import host_of
+from focuscrawl.web.locating.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.urls import host_of
 
 
 class AddressMiddleware:

@@ -12,7 +12,7 @@ from focuscrawl.config.options import read_options
 from focuscrawl.core.records import PageScores
 from focuscrawl.runtime.session import Session
 from focuscrawl.runtime.spider_requests import PRIORITY_RANGE
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 
 class Scorer(Protocol):

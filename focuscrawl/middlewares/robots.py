@@ -13,8 +13,8 @@ from scrapy.http.request import NO_CALLBACK
 
 from focuscrawl.core.records import Outcome, Reply, RobotsFile
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped, reply_of
-from focuscrawl.web.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, ROBOTS_REFUSAL, RobotsRules
-from focuscrawl.web.urls import host_of, normalise, origin_of
+from focuscrawl.web.locating.robots import MAX_ROBOTS_BYTES, ROBOTS_LIFETIME, ROBOTS_REFUSAL, RobotsRules
+from focuscrawl.web.locating.urls import host_of, normalise, origin_of
 
 _MAX_HOPS = 5
 _MAX_HOSTS = 20_000

@@ -13,8 +13,8 @@ from scrapy.http import Headers, Response
 from focuscrawl.core.records import Cause, Outcome
 from focuscrawl.download.large_replies import LARGE_BYTES, LargeReplies
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, RequestStopped, reply_of
+from focuscrawl.web.locating.robots import MAX_ROBOTS_BYTES
 from focuscrawl.web.media import SNIFF_BYTES, kind_of_type, sniff
-from focuscrawl.web.robots import MAX_ROBOTS_BYTES
 
 _CODINGS = (b"gzip", b"x-gzip", b"deflate", b"br", b"zstd")
 _MAX_UNPARSED_BYTES = 48 * 2**20

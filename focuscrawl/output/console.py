@@ -10,8 +10,8 @@ from focuscrawl.core.cells import counted, one_line
 from focuscrawl.core.records import Outcome
 from focuscrawl.crawl.messages import Progress, Summary
 from focuscrawl.focus.gating.gate import STALE_PATTERN
-from focuscrawl.store.urls import DEFERRED
-from focuscrawl.web.urls import hide_passwords
+from focuscrawl.store.queue.urls import DEFERRED
+from focuscrawl.web.locating.urls import hide_passwords
 
 if TYPE_CHECKING:
     from rich.live import Live

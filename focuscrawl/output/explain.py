@@ -19,10 +19,10 @@ from focuscrawl.learning.restoring import remember, stored_choices
 from focuscrawl.learning.term_weights import Terms, TermWeights
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
-from focuscrawl.store.urls import StoredUrl
+from focuscrawl.store.queue.urls import StoredUrl
 from focuscrawl.topics.topic import Topic
+from focuscrawl.web.locating.urls import host_of, url_id
 from focuscrawl.web.reading import read_local
-from focuscrawl.web.urls import host_of, url_id
 
 _MAX_PATH = 40
 _EVIDENCE = {

@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings
 
 from focuscrawl.config.options import MAX_OPEN_REQUESTS, Options
 from focuscrawl.topics.secrets import Secrets, secrets_sent_everywhere
-from focuscrawl.web.trust import check_own_authorities
+from focuscrawl.web.locating.trust import check_own_authorities
 
 _FILES_A_REQUEST = 4
 

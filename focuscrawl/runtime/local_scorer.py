@@ -14,8 +14,8 @@ from focuscrawl.focus.memory_crawl import MemoryCrawl
 from focuscrawl.learning.modelfile import load_model
 from focuscrawl.learning.restoring import build_learner
 from focuscrawl.topics.topic import load_topic
+from focuscrawl.web.locating.urls import normalise
 from focuscrawl.web.reading import read_document
-from focuscrawl.web.urls import normalise
 
 _MAX_WAITING = 50_000
 _LEARNING_SLICE = 0.02

@@ -27,7 +27,7 @@ from focuscrawl.runtime.helper import HelperDied, HelperProcess
 from focuscrawl.runtime.item_output import ItemOutput
 from focuscrawl.runtime.parser_pool import ParserPool
 from focuscrawl.runtime.spider_requests import SpiderRequests
-from focuscrawl.web.urls import hide_passwords
+from focuscrawl.web.locating.urls import hide_passwords
 
 logger = logging.getLogger("focuscrawl")
 Dispatch = Callable[[Lease], RequestState]

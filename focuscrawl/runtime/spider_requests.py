@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from focuscrawl.core.records import Lease, Zone
 from focuscrawl.crawl.messages import OwnRequest
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
-from focuscrawl.web.urls import normalise, origin_of, url_id
+from focuscrawl.web.locating.urls import normalise, origin_of, url_id
 
 PRIORITY_RANGE = 1000
 _KEEP_METHOD = (307, 308)

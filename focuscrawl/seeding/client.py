@@ -27,9 +27,9 @@ from urllib.request import (
 from focuscrawl.core.cells import one_line
 from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.core.records import Reply, Zone
-from focuscrawl.web.addresses import zone_of
-from focuscrawl.web.trust import client_context
-from focuscrawl.web.urls import credentials_of, hide_passwords, host_of, normalise, origin_of
+from focuscrawl.web.locating.addresses import zone_of
+from focuscrawl.web.locating.trust import client_context
+from focuscrawl.web.locating.urls import credentials_of, hide_passwords, host_of, normalise, origin_of
 
 TIMEOUT = 20.0
 MAX_BYTES = 5 * 2**20

@@ -5,7 +5,7 @@ from typing import Any
 
 from focuscrawl.core.errors import FocusError
 from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 _COMMON = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
 _MAX_REQUESTS = 4  # For one question, however often the wiki offers to continue.

@@ -13,8 +13,8 @@ from focuscrawl.seeding.questions import Question, in_turn, questions_for
 from focuscrawl.seeding.searxng import SearXNG
 from focuscrawl.seeding.service import SearchHit, Service
 from focuscrawl.topics.topic import Topic
-from focuscrawl.web.addresses import out_of_reach, zone_of
-from focuscrawl.web.urls import host_of, path_of
+from focuscrawl.web.locating.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.urls import host_of, path_of
 
 SERVICES: dict[str, type[Service]] = {"wikipedia": MediaWiki, "searxng": SearXNG}
 

@@ -5,7 +5,7 @@ from typing import Any
 from focuscrawl.core.errors import FocusError
 from focuscrawl.seeding.client import Refused
 from focuscrawl.seeding.service import SearchHit, Service, plain, records_in
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 _MAX_PAGES = 3
 

@@ -22,8 +22,8 @@ from focuscrawl.core.records import FetchPurpose, Lease, Outcome, PageScores
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.runtime.session import Session
 from focuscrawl.runtime.spider_requests import PRIORITY_RANGE, redirected
+from focuscrawl.web.locating.urls import origin_of
 from focuscrawl.web.media import kinds_to_read
-from focuscrawl.web.urls import origin_of
 from focuscrawl.wiring import CrawlAddon, add_components
 
 _SLOW_FILE_FACTOR = 6

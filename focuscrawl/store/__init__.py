@@ -6,16 +6,16 @@ from typing import Any, Self
 
 from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.store import schema
-from focuscrawl.store.backlog import Backlog
-from focuscrawl.store.database import Database
+from focuscrawl.store.engines.database import Database
+from focuscrawl.store.engines.sqlite import Sqlite
 from focuscrawl.store.history import History
-from focuscrawl.store.hosts import Hosts
 from focuscrawl.store.pages import Pages
+from focuscrawl.store.queue.backlog import Backlog
+from focuscrawl.store.queue.hosts import Hosts
+from focuscrawl.store.queue.urls import Urls
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
-from focuscrawl.store.sqlite import Sqlite
 from focuscrawl.store.templates import Templates
-from focuscrawl.store.urls import Urls
 from focuscrawl.topics.topic import slug_of
 
 
@@ -110,7 +110,7 @@ class Store:
 def _database(state: str, slug: str) -> Database:
     if state.startswith(("postgresql://", "postgres://")):
         try:
-            from focuscrawl.store.postgres import Postgres
+            from focuscrawl.store.engines.postgres import Postgres
         except ImportError as error:
             raise missing_extra("a postgresql:// state", "postgres") from error
         return Postgres(state, slug)

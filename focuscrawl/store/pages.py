@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from focuscrawl.core.packing import pack, unpack
 from focuscrawl.core.records import Document, FetchResult, Fingerprint, Reply, Role, SiteTemplate, UrlRecord
 from focuscrawl.focus.calibration import stated_chance
-from focuscrawl.store.database import Database, Row, marks
+from focuscrawl.store.engines.database import Database, Row, marks
+from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
 from focuscrawl.store.templates import Templates
-from focuscrawl.store.urls import URL_COLUMNS, URL_WIDTH, record_in
 from focuscrawl.web.template import for_judging, for_reading
 
 FOUND = "on_topic = 1 AND exportable = 1 AND withheld = 0"

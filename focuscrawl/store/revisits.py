@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import Reply
-from focuscrawl.store.database import Database
+from focuscrawl.store.engines.database import Database
 from focuscrawl.store.pages import FOUND
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from focuscrawl.core.records import SiteTemplate
-from focuscrawl.store.database import Database
+from focuscrawl.store.engines.database import Database
 
 
 class Templates:

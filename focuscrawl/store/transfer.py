@@ -2,7 +2,7 @@
 
 from focuscrawl.core.errors import FocusError
 from focuscrawl.store import Store
-from focuscrawl.store.database import marks
+from focuscrawl.store.engines.database import marks
 from focuscrawl.store.schema import TABLES
 
 _BATCH = 500

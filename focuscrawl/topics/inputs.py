@@ -8,9 +8,9 @@ from focuscrawl.core.errors import FocusError, Unreadable, Warn
 from focuscrawl.core.records import Document
 from focuscrawl.topics.topic import Topic, read_examples
 from focuscrawl.topics.userfiles import as_url, read_bytes, split_urls, text_of, urls_in
+from focuscrawl.web.locating.urls import credentials_of, hide_passwords, normalise, origin_of
 from focuscrawl.web.media import sniff
 from focuscrawl.web.reading import read_local
-from focuscrawl.web.urls import credentials_of, hide_passwords, normalise, origin_of
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from focuscrawl.core.errors import FocusError
 from focuscrawl.topics.userfiles import read_bytes, text_of
-from focuscrawl.web.urls import host_of, normalise, origin_of, path_of
+from focuscrawl.web.locating.urls import host_of, normalise, origin_of, path_of
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _SECRET_NAME = re.compile(r"auth|cookie|token|secret|key|session|password", re.I)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.web.encoding import decode
-from focuscrawl.web.urls import hide_passwords, normalise
+from focuscrawl.web.locating.urls import hide_passwords, normalise
 
 MAX_LIST_BYTES = 20 * 2**20
 

@@ -13,8 +13,8 @@ from focuscrawl.web.dates import iso_date
 from focuscrawl.web.encoding import decode
 from focuscrawl.web.html.links import MAX_LINKS, squeeze
 from focuscrawl.web.language import detect_language
+from focuscrawl.web.locating.urls import normalise
 from focuscrawl.web.media import DOCX, ODT
-from focuscrawl.web.urls import normalise
 
 MAX_TEXT_CHARS = 1_000_000
 MAX_PDF_PAGES = 500

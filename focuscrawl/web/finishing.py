@@ -8,9 +8,9 @@ from focuscrawl.web.documents import MAX_TEXT_CHARS, provenance_of_file
 from focuscrawl.web.html.markup import Markup, parse
 from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.html.roles import markers_of
+from focuscrawl.web.locating.urls import resolve
 from focuscrawl.web.reading import plain
 from focuscrawl.web.template import for_reading
-from focuscrawl.web.urls import resolve
 
 _LEAST_SHARE = 0.8
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|&~]|^[-+=]", re.M)

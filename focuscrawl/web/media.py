@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
-from focuscrawl.web.urls import path_of
+from focuscrawl.web.locating.urls import path_of
 
 KINDS = ("html", "pdf", "doc", "audio", "video", "image")
 OTHER = "other"

@@ -8,8 +8,8 @@ from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Document
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
 from focuscrawl.web.html.page import read_html, robots_rules
+from focuscrawl.web.locating.urls import hide_passwords
 from focuscrawl.web.media import KINDS, sniff
-from focuscrawl.web.urls import hide_passwords
 
 MAX_LOCAL_BYTES = 50 * 2**20
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Link
+from focuscrawl.web.locating.urls import normalise, resolve
 from focuscrawl.web.media import kind_of_type
-from focuscrawl.web.urls import normalise, resolve
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_ENTRIES = 50_000

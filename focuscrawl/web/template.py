@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from focuscrawl.core.records import Document, Ints, Link, PageSample, Relation, Role, SiteTemplate
-from focuscrawl.web.urls import url_id
+from focuscrawl.web.locating.urls import url_id
 
 MIN_PAGES = 3
 _TITLE_SEAM = re.compile(r"(\s+[-|:/~\u2013\u2014\u00b7\u2022\u00ab\u00bb\u203a]{1,2}\s+|\s*[|\uff5c]\s*)")

@@ -2,10 +2,10 @@
 
 from focuscrawl.core.records import AnalysedPage, UrlRecord
 from focuscrawl.store import Store
-from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
+from focuscrawl.web.locating.addresses import literal_address
+from focuscrawl.web.locating.urls import origin_of, path_of, url_id
 from focuscrawl.web.template import for_judging
-from focuscrawl.web.urls import origin_of, path_of, url_id
 
 _SAME_BY_CANONICAL = 0.5
 _MIN_TEXT = 40

@@ -8,7 +8,7 @@ from focuscrawl.crawl.intake.rendering import RenderPolicy
 from focuscrawl.crawl.intake.revisits import RevisitFinding, finding_of
 from focuscrawl.crawl.intake.site_templates import SiteTemplates
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.sealing import unsealed_template
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.learner import PageLinks, links_of_page

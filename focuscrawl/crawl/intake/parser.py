@@ -16,10 +16,10 @@ from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.web.answers import NOT_FOUND, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
 from focuscrawl.web.html.soft_404 import says_not_found
+from focuscrawl.web.locating.urls import normalise, origin_of, path_of, resolve, url_id
 from focuscrawl.web.media import FEED, OTHER, sniff
 from focuscrawl.web.reading import plain, read_document
 from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE, is_listing, read_listing
-from focuscrawl.web.urls import normalise, origin_of, path_of, resolve, url_id
 
 MAX_MEMORY = 2**30
 _REMEMBERED_URLS = 50_000

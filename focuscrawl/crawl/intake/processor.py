@@ -7,16 +7,16 @@ from focuscrawl.crawl.intake.batch import Batch, Once
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.intake.page_keeper import PageKeeper
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.trouble.blocks import BlockDetector, looks_like_refusal
 from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
 from focuscrawl.focus.learner import PageLinks
 from focuscrawl.focus.ranking import evidence
-from focuscrawl.store.frontier import Frontier
+from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.web.locating.urls import origin_of, path_of
 from focuscrawl.web.sitemaps import INDEX_PLACE
-from focuscrawl.web.urls import origin_of, path_of
 
 _OF_STORED_PAGES = (FetchPurpose.RENDER, FetchPurpose.CONTROL)
 

@@ -9,7 +9,7 @@ from focuscrawl.core.records import AnalysedPage, PatternYield, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, STALE_PATTERN, Gate
 from focuscrawl.store import Store
-from focuscrawl.web.urls import LIKELY_SESSION, url_id
+from focuscrawl.web.locating.urls import LIKELY_SESSION, url_id
 
 _REMEMBERED_INDEXES = 10_000
 _REQUESTS_BETWEEN_TRIALS = 100

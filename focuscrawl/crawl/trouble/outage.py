@@ -12,8 +12,8 @@ from focuscrawl.core.notices import say
 from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome, UrlRecord
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
-from focuscrawl.store.frontier import Frontier
-from focuscrawl.web.urls import origin_of
+from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.web.locating.urls import origin_of
 
 _HOSTS_IN_A_ROW, _MOST_HOSTS_IN_A_ROW = 3, 24
 _WITNESSES = 8

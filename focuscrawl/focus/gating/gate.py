@@ -5,9 +5,9 @@ from urllib.parse import unquote
 
 from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
 from focuscrawl.focus.gating import traps
-from focuscrawl.web.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.urls import matches, path_of
 from focuscrawl.web.media import FEED, extension_of, kind_of_extension
-from focuscrawl.web.urls import matches, path_of
 
 MAX_REDIRECTS = 10
 

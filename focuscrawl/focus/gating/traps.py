@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from focuscrawl.web.urls import host_of, path_of
+from focuscrawl.web.locating.urls import host_of, path_of
 
 MAX_SEGMENTS = 20
 MAX_PARAMETERS = 12

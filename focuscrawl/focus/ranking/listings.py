@@ -15,8 +15,8 @@ from focuscrawl.core.records import Floats, Relation, UrlRecord
 from focuscrawl.focus.calibration import Weights
 from focuscrawl.focus.judging.sections import NAMES_THE_TOPIC, SectionEvidence
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.web.listing_urls import Shape, listing_url
-from focuscrawl.web.urls import path_of
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
+from focuscrawl.web.locating.urls import path_of
 
 _NAMED_WORTH = 0.9
 _SLOW_MEMORY = 0.9  # How much of a running mean each new page leaves, for roles and new hosts.

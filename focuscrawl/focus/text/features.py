@@ -26,10 +26,10 @@ from focuscrawl.core.records import (
 from focuscrawl.focus.text.language import TERM_SPACE, Language, term_id, without_accents
 from focuscrawl.focus.text.word_table import word_table
 from focuscrawl.topics.topic import Topic
-from focuscrawl.web.addresses import literal_address
 from focuscrawl.web.fingerprints import fingerprint_of
+from focuscrawl.web.locating.addresses import literal_address
+from focuscrawl.web.locating.urls import host_of, path_of, url_id
 from focuscrawl.web.template import for_judging, link_key, sample_of
-from focuscrawl.web.urls import host_of, path_of, url_id
 
 JUDGED_CHARS = 10_000
 

@@ -8,9 +8,9 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.core.records import Link, Relation
+from focuscrawl.web.locating.urls import hide_passwords, normalise, origin_of
 from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.template import title_parts
-from focuscrawl.web.urls import hide_passwords, normalise, origin_of
 
 MAX_LINKS = 5000
 MENUS = "nav, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo]"

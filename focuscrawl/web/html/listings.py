@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.web.html.links import LinkResolver, squeeze
 from focuscrawl.web.html.markup import Markup
-from focuscrawl.web.listing_urls import Shape, listing_url
-from focuscrawl.web.urls import host_of, path_of
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
+from focuscrawl.web.locating.urls import host_of, path_of
 
 _TITLE_LINKS = "h1 a[href], h2 a[href], h3 a[href], h4 a[href], a[rel~=bookmark][href], [class*=title] > a[href]"
 _WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"

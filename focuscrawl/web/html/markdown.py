@@ -8,7 +8,7 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
 from focuscrawl.web.html.text import text_of
-from focuscrawl.web.urls import hide_passwords, resolve
+from focuscrawl.web.locating.urls import hide_passwords, resolve
 
 _OPTIONS = ConversionOptions(
     bullets="-",

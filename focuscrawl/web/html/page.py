@@ -11,8 +11,8 @@ from focuscrawl.web.html.listings import find_filing
 from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.roles import markers_of, related_links, role_of
 from focuscrawl.web.language import detect_language
-from focuscrawl.web.listing_urls import Shape, listing_url
-from focuscrawl.web.urls import normalise, resolve
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
+from focuscrawl.web.locating.urls import normalise, resolve
 
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _ADDRESSED = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.S)

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from focuscrawl.core.records import Provenance
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.html.links import squeeze
-from focuscrawl.web.urls import path_of, resolve
+from focuscrawl.web.locating.urls import path_of, resolve
 
 _DATE_METAS = """article:published_time og:article:published_time citation_publication_date citation_date datepublished
     dc.date.issued dcterms.issued dc.date dcterms.created dcterms.date date pubdate publishdate publish-date

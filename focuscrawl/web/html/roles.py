@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from focuscrawl.core.records import Link, Relation, Role
 from focuscrawl.web.html.listings import Filing, section_names
-from focuscrawl.web.listing_urls import Shape, listing_url
-from focuscrawl.web.urls import host_of, path_of
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
+from focuscrawl.web.locating.urls import host_of, path_of
 
 # Each sign's points. A page with a positive sum is a listing.
 _POINTS = {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from focuscrawl.core.packing import LINKS_A_SLICE, unpack_links
 from focuscrawl.core.records import Link
-from focuscrawl.store.database import Database
+from focuscrawl.store.engines.database import Database
 
 
 class Slice(NamedTuple):

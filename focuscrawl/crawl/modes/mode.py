@@ -3,11 +3,11 @@
 from collections.abc import Container
 from typing import ClassVar
 
-from focuscrawl.crawl.feeding import Feed
+from focuscrawl.crawl.modes.feeding import Feed
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
-from focuscrawl.store.pace import Pace
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store.queue.pace import Pace
+from focuscrawl.store.queue.urls import QueueEntry
 
 
 class Mode:

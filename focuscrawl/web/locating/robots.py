@@ -5,7 +5,7 @@ import re
 
 from protego import Protego
 
-from focuscrawl.web.urls import normalise
+from focuscrawl.web.locating.urls import normalise
 
 MAX_ROBOTS_BYTES = 512 * 1024
 ROBOTS_LIFETIME = 86400.0

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from focuscrawl.web.urls import host_of, path_of
+from focuscrawl.web.locating.urls import host_of, path_of
 
 _SECTION_WORDS = (
     r"tags?|tagged|categor(?:y|ies|ia|ias|ie|ía)|kategor(?:i|ie|ien|ia|ier)|cat|labels?|etiquetas?|etiquettes?|etiket"

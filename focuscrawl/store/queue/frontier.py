@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, UrlRecord
-from focuscrawl.store.database import Database
-from focuscrawl.store.hosts import Hosts
-from focuscrawl.store.pace import ADDRESS_ALLOWANCE, MAX_PAUSE, Pace, backoff
-from focuscrawl.store.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, record_in
+from focuscrawl.store.engines.database import Database
+from focuscrawl.store.queue.hosts import Hosts
+from focuscrawl.store.queue.pace import ADDRESS_ALLOWANCE, MAX_PAUSE, Pace, backoff
+from focuscrawl.store.queue.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, record_in
 
 LEASE_SECONDS = 30.0
 _TARPIT = 8.0  # Seconds. Hosts whose last reply took longer share half of the open requests at most.

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import FetchPurpose, Lease, Tier, UrlRecord
-from focuscrawl.store.database import Database, Row, marks
-from focuscrawl.store.hosts import Hosts
+from focuscrawl.store.engines.database import Database, Row, marks
+from focuscrawl.store.queue.hosts import Hosts
 
 URL_COLUMNS = ", ".join(f"urls.{name}" for name in UrlRecord._fields)
 URL_WIDTH = len(UrlRecord._fields)

@@ -1,7 +1,7 @@
 """The mode of `scrapy crawl topic`: fetch the most promising URL next."""
 
-from focuscrawl.crawl.feeding import CollectionFeed
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.feeding import CollectionFeed
+from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from focuscrawl.core.errors import FocusError
-from focuscrawl.store.database import Database, Row, T
+from focuscrawl.store.engines.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 
 from focuscrawl.core.packing import pack, unpack
 from focuscrawl.core.records import RobotsFile
-from focuscrawl.store.database import Database
-from focuscrawl.web.domains import domain_of
-from focuscrawl.web.robots import ROBOTS_LIFETIME
+from focuscrawl.store.engines.database import Database
+from focuscrawl.web.locating.domains import domain_of
+from focuscrawl.web.locating.robots import ROBOTS_LIFETIME
 
 
 class Hosts:

@@ -7,16 +7,16 @@ import numpy as np
 
 from focuscrawl.collection.freshness import survey
 from focuscrawl.core.records import FetchPurpose, Tier
-from focuscrawl.crawl.feeding import ChangeFeed
-from focuscrawl.crawl.mode import Mode
+from focuscrawl.crawl.modes.feeding import ChangeFeed
+from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.focus.freshness import revisit
 from focuscrawl.focus.freshness.revisit import DAY, RevisitState
 from focuscrawl.focus.learner import ON_TOPIC
 from focuscrawl.store import Store
-from focuscrawl.store.pace import Pace
-from focuscrawl.store.urls import QueueEntry
+from focuscrawl.store.queue.pace import Pace
+from focuscrawl.store.queue.urls import QueueEntry
 
 _PROMISING = 0.2  # A new link comes before the revisits only if it scores this much, or its page is on topic.
 _SITEMAP_SHARE = 0.05

@@ -11,8 +11,8 @@ from zlib import crc32
 import psycopg
 
 from focuscrawl.core.errors import FocusError
-from focuscrawl.store.database import Database, Row, T
-from focuscrawl.web.urls import hide_passwords
+from focuscrawl.store.engines.database import Database, Row, T
+from focuscrawl.web.locating.urls import hide_passwords
 
 RECONNECT_SECONDS = 300
 

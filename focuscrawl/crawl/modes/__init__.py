@@ -1,0 +1,1 @@
+"""Discovering and refreshing, and what each gives to the feed."""

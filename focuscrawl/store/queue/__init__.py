@@ -1,0 +1,1 @@
+"""The frontier: known URLs, their hosts, and the pace at which they are leased."""

@@ -1,0 +1,1 @@
+"""Facts about URLs, hosts and addresses, and what may be fetched from them."""
