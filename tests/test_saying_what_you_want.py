@@ -3,7 +3,9 @@
 import pytest
 
 from focuscrawl.core.errors import FocusError
+from focuscrawl.seeding import find_seeds
 from focuscrawl.topics.topic import load_topic
+from tests.search_services import Wiki, article
 from tests.sites import page, prose
 from tests.test_judge import learner_of, texts, verdicts
 
@@ -65,3 +67,11 @@ def test_allow_deny_and_a_path_in_scope_are_stored_and_explained(user, serve):
     assert "matched by deny=2$" in user.run("explain", "birds", f"{site.url}/docs/a2").out
     assert user.crawl(deny="").paths == ["/", "/docs/a1", "/docs/a2"]
     user.crawl(allow="(", check=False).assert_refused("allow is not a regular expression")
+
+
+def test_the_search_asks_for_the_whole_topic_and_takes_no_example_of_a_part_or_another_sense(serve):
+    titles = {"Bird": "birds", "Bird bank": "finance", "Bird bank (dish)": "cooking"}
+    wiki = serve({"*": Wiki([article(t, f"http://wiki.test/{s}", prose(s, 1)) for t, s in titles.items()])})
+    found = find_seeds(load_topic("bird, heron AND bank NOT recipe"), "wikipedia", wiki.url, "test", print)
+    assert [example.title for example in found.articles] == ["Bird bank"]
+    assert "srsearch=bird+bank" in wiki.paths[0]

@@ -120,4 +120,6 @@ class CountedHandler(HTTP11DownloadHandler):
         with wrap_twisted_exceptions():
             response = await maybe_deferred_to_future(download.download_request(request))
         self._closers[server] = response.protocol != "HTTP/1.1"
+        if "dataloss" in response.flags or ("Location" in response.headers and "Set-Cookie" in response.headers):
+            request.meta["dont_cache"] = True  # The next request may well get the page.
         return response

@@ -27,6 +27,9 @@ class Question(NamedTuple):
 
 def questions_for(topic: Topic) -> list[Question]:
     """The topic's first phrases, taking its languages in turn."""
+    if topic.conjunctions:
+        whole = whole_phrases(topic)[:_MAX_QUESTIONS]
+        return [Question(phrase, next(iter(topic.languages), "") or guess_language(phrase)) for phrase in whole]
     lists = [[Question(phrase, code) for phrase in phrases] for code, phrases in topic.words.items() if code]
     if topic.languages:
         lists = [questions for questions in lists if questions and questions[0].language in topic.languages] or lists
@@ -34,6 +37,11 @@ def questions_for(topic: Topic) -> list[Question]:
         codes = topic.languages or [guess_language(" ".join(loose))]
         lists += [[Question(phrase, code) for phrase in loose] for code in codes]
     return list(dict.fromkeys(in_turn(lists)))[:_MAX_QUESTIONS]
+
+
+def whole_phrases(topic: Topic) -> tuple[str, ...]:
+    """Phrases that each name all of the topic, which one side of an AND does not."""
+    return tuple(" ".join(group[0] for group in groups) for groups in topic.conjunctions) or topic.phrases
 
 
 def in_turn(lists: Iterable[Iterable[T]]) -> Iterator[T]:

@@ -17,6 +17,7 @@ from focuscrawl.store.queue.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, reco
 LEASE_SECONDS = 30.0
 _TARPIT = 8.0  # Seconds. Hosts whose last reply took longer share half of the open requests at most.
 _STALE_DISCOUNT = 1.05
+_LONG_FAILING = 6  # Failures in a row, after which a new run gives a host one request to show that it is back.
 # CROSS JOIN makes SQLite walk the hosts in order of rank.
 _HOSTS = "hosts CROSS JOIN servers WHERE servers.name = hosts.domain"
 _READY_AT = "{greatest}(ready_at, closed_until, free_at)"
@@ -163,7 +164,11 @@ class Frontier:
 
     def reopen(self) -> None:
         """A new run tries failing hosts again. A delay or a Retry-After that a site asked for still holds."""
-        self._db.run("UPDATE hosts SET closed_until = 0, failures = 0 WHERE failures > 0 AND busy = 0")
+        self._db.run(
+            """UPDATE hosts SET closed_until = 0, failures = CASE WHEN failures < ? THEN 0 ELSE failures END
+            WHERE failures > 0 AND busy = 0""",
+            _LONG_FAILING,
+        )
 
     def resurvey(self) -> None:
         """Recompute every host's best priority, which a crash or a race between workers can leave too low."""
