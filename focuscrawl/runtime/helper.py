@@ -31,6 +31,7 @@ P = ParamSpec("P")
 Listener = Callable[[str, str], None]
 
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from focuscrawl.runtime.helper import serve; serve(*sys.argv[1:3])"
+_LONGEST_WAIT = 3  # Times the CPU limit, on the clock.
 _parent: "Connection[Any, Any] | None" = None
 
 
@@ -61,7 +62,7 @@ class HelperProcess(Generic[Interface]):
             )
         self._connection: Connection[Any, Any] = Connection(ours.detach())
         self._listener = listener
-        self.timeout = 0.0  # Seconds after which a call kills the helper; 0 is never.
+        self.timeout = 0.0  # CPU seconds after which a call kills the helper; 0 is never.
         self._turn = asyncio.Lock()
 
     async def call(self, method: Callable[Concatenate[Interface, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -80,7 +81,7 @@ class HelperProcess(Generic[Interface]):
                         raise value
                     self._listener(kind, value)
             except (EOFError, ConnectionError):
-                raise HelperDied(self._process.wait() == -signal.SIGALRM) from None
+                raise HelperDied(-self._process.wait() in (signal.SIGPROF, signal.SIGALRM)) from None
 
     @property
     def alive(self) -> bool:
@@ -127,22 +128,28 @@ def serve(descriptor: str, target: str) -> None:
     notices.LOGGER.propagate = False
     module, _, name = target.partition(":")
     instance = getattr(import_module(module), name)()
-    # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
     sys.setswitchinterval(0.0002)  # Or each query waits 5 ms for a thread that is importing scikit-learn.
+    # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     with suppress(EOFError, ConnectionError):
         while True:
             method, args, kwargs, timeout = pickle.loads(_parent.recv_bytes())
-            signal.setitimer(signal.ITIMER_REAL, timeout)  # Unhandled, so it also stops a parser stuck in C.
+            _limit_time(timeout)
             try:
                 reply = "value", getattr(instance, method)(*args, **kwargs)
             except FocusError as error:
                 reply = "error", FocusError(str(error))
             except Exception:
                 reply = "error", RuntimeError(traceback.format_exc())
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            _limit_time(0)
             _notify(*reply)
+
+
+def _limit_time(seconds: float) -> None:
+    """CPU time counts, so that a busy machine costs no page. The signals are unhandled, and so stop C code too."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, _LONGEST_WAIT * seconds)
 
 
 def _die_with(parent: int) -> None:
