@@ -10,6 +10,7 @@ from focuscrawl.cli import report_failure
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
 
 _FORCED_STOP = 130
+_COLLECT_AFTER = 10_000  # New objects.
 
 
 class Command(ScrapyCrawl):
@@ -37,15 +38,16 @@ class Command(ScrapyCrawl):
         elif args[0] not in process.spider_loader.list():
             self.exitcode = report_failure(unknown("spider", args[0], process.spider_loader.list()))
         else:
+            gc.set_threshold(_COLLECT_AFTER)
             crawler = self._create_crawler(args[0])
             # This command prints the failure itself.
             logging.getLogger(FAILURE_LOGGER).disabled = not crawler.settings["LOG_FILE"]
             process.crawl(crawler, **opts.spargs)
             gc.freeze()  # The collector need not keep walking every imported module.
-            gc.set_threshold(10_000)
             if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
                 signal.signal(signal.SIGHUP, _stop_once)
             process.start()
+            gc.freeze()  # Nor need it take everything apart on the way out.
             session = getattr(crawler.spider, "session", None)
             if session and session.failure:
                 self.exitcode = report_failure(session.failure)

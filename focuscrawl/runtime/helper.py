@@ -5,34 +5,24 @@ or crashes takes only its own process with it.
 """
 
 import asyncio
-import gc
-import logging
 import os
 import pickle
 import signal
 import socket
 import subprocess
 import sys
-import threading
-import time
-import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
-
-from focuscrawl.core import notices
-from focuscrawl.core.errors import FocusError
 
 Interface = TypeVar("Interface")
 T = TypeVar("T")
 P = ParamSpec("P")
 Listener = Callable[[str, str], None]
 
-_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from focuscrawl.runtime.helper import serve; serve(*sys.argv[1:3])"
-_LONGEST_WAIT = 3  # Times the CPU limit, on the clock.
-_parent: "Connection[Any, Any] | None" = None
+_BOOT = (
+    "import sys; sys.path[:] = sys.argv[3:]; from focuscrawl.runtime.helper_main import serve; serve(*sys.argv[1:3])"
+)
 
 
 class HelperDied(Exception):
@@ -104,55 +94,3 @@ class HelperProcess(Generic[Interface]):
             await ready
         finally:
             loop.remove_reader(descriptor)
-
-
-class _NoticeForwarder(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        _notify("warn" if record.levelno >= logging.WARNING else "say", record.getMessage())
-
-
-def _notify(kind: str, value: object) -> None:
-    assert _parent is not None
-    _parent.send_bytes(pickle.dumps((kind, value), pickle.HIGHEST_PROTOCOL))
-
-
-def serve(descriptor: str, target: str) -> None:
-    """The helper's main loop. Ctrl-C is for the parent, which then finishes its business with us."""
-    global _parent
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
-    _parent = Connection(int(descriptor))
-    notices.LOGGER.addHandler(_NoticeForwarder(logging.INFO))
-    notices.LOGGER.setLevel(logging.INFO)
-    notices.LOGGER.propagate = False
-    module, _, name = target.partition(":")
-    instance = getattr(import_module(module), name)()
-    sys.setswitchinterval(0.0002)  # Or each query waits 5 ms for a thread that is importing scikit-learn.
-    # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            method, args, kwargs, timeout = pickle.loads(_parent.recv_bytes())
-            _limit_time(timeout)
-            try:
-                reply = "value", getattr(instance, method)(*args, **kwargs)
-            except FocusError as error:
-                reply = "error", FocusError(str(error))
-            except Exception:
-                reply = "error", RuntimeError(traceback.format_exc())
-            _limit_time(0)
-            _notify(*reply)
-
-
-def _limit_time(seconds: float) -> None:
-    """CPU time counts, so that a busy machine costs no page. The signals are unhandled, and so stop C code too."""
-    signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, _LONGEST_WAIT * seconds)
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
-    os._exit(1)

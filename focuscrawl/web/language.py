@@ -36,4 +36,10 @@ def detect_language(text: str, declared: str = "") -> str:
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+    class SparseIdentifier(LanguageIdentifier):
+        def nb_classprobs(self, counts: Any) -> Any:
+            """A text has few of the model's features, so this is many times as fast as the full product."""
+            present = counts.nonzero()[0]
+            return counts[present] @ self.nb_ptc[present] + self.nb_pc
+
+    return SparseIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)

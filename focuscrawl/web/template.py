@@ -1,7 +1,8 @@
 """A site's template: the lines, title parts and links that recur across its pages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from zlib import crc32
 
 import numpy as np
@@ -21,11 +22,11 @@ _LINE_SHARE, _LINK_SHARE = 0.4, 0.6
 def sample_of(document: Document) -> PageSample:
     entries = [link for link in document.links if link.relation == Relation.ENTRY]
     links = [link for link in document.links if link.relation in (Relation.NONE, Relation.SECTION)][:_MAX_LINKS]
-    lines = [line for line in document.text.split("\n") if line.strip()]
+    lines = list(filter(str.strip, document.text.split("\n")))
     if listing := document.role == Role.LISTING:  # From its first entry on, its lines are those of the posts.
         first = entries[0].anchor if entries else ""
         lines = lines[: next((n for n, line in enumerate(lines[:_MASTHEAD_LINES]) if first[:20] in line), 0)]
-    keys = {_key(line) for line in (*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:])}
+    keys = set(_keys({*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]}))
     return PageSample(
         url_id(document.url),
         listing,
@@ -66,7 +67,8 @@ def for_judging(document: Document, template: SiteTemplate) -> Document:
     """Nothing of the template is left."""
     if not (template.lines or template.title_parts):
         return document
-    text = "\n".join(line for line in document.text.split("\n") if _key(line) not in template.lines)
+    lines = document.text.split("\n")
+    text = "\n".join([line for line, key in zip(lines, _keys(lines), strict=True) if key not in template.lines])
     return document._replace(title=_own_title(document.title, template), text=text)
 
 
@@ -111,6 +113,11 @@ def _recurring(keys: list[Ints], share: float) -> frozenset[int]:
     values, counts = np.unique(np.concatenate(keys), return_counts=True)
     # Among few pages, a handful on one subject can share a line by chance.
     return frozenset(values[counts >= max(MIN_PAGES, min(0.75 * len(keys), 2 + share * len(keys)))].tolist())
+
+
+def _keys(lines: Iterable[str]) -> Iterator[int]:
+    """`_key` of each line, without a call for each."""
+    return map(crc32, map(str.encode, map(str.strip, lines), repeat("utf-8"), repeat("replace")))
 
 
 def _key(text: str) -> int:

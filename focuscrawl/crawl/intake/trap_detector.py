@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from focuscrawl.core.records import AnalysedPage, PatternYield, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, STALE_PATTERN, Gate
+from focuscrawl.focus.gating.novelty import NoveltyFilter
 from focuscrawl.store import Store
 from focuscrawl.web.locating.urls import LIKELY_SESSION, url_id
 
@@ -21,7 +22,7 @@ Yields = list[tuple[str, PatternYield]]
 class TrapDetector:
     def __init__(self, store: Store, gate: Gate) -> None:
         self._store, self._gate = store, gate
-        self._novelty = traps.NoveltyFilter()
+        self._novelty = NoveltyFilter()
         self._credited: LRUCache[int, bool] = LRUCache(_REMEMBERED_INDEXES)
         self._wider: LRUCache[str, list[str]] = LRUCache(_REMEMBERED_INDEXES)
         self._guessed: LRUCache[int, tuple[str, int, str]] = LRUCache(_REMEMBERED_INDEXES)

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Container
 from itertools import pairwise
 
-import numpy as np
-
 from focuscrawl.web.locating.urls import host_of, path_of
 
 MAX_SEGMENTS = 20
@@ -17,9 +15,6 @@ _IDLE_PAGES, _IDLE_VALUES = 3, 5
 MALFORMED = ("trap: path too deep", "trap: repeating path", "trap: too many parameters")
 
 _VARIABLE = re.compile(r"[0-9a-f]{12,}|\d+", re.I)
-_MEMORY_BITS = 23
-_MIN_NEW_SHARE = 0.12
-_ENOUGH_NEW = 30  # Shingles, about one a word. So many are new text even above a long standard notice.
 
 
 def malformed(url: str) -> str:
@@ -75,25 +70,3 @@ def exhausted(pattern: str, fresh: int, stale_run: float) -> bool:
     if pattern.endswith("*"):
         return stale_run >= STALE_RUN + 10 and stale_run > fresh
     return stale_run >= STALE_RUN
-
-
-class NoveltyFilter:
-    """Remembers recent word shingles in fixed memory, to tell whether a page says anything new."""
-
-    def __init__(self) -> None:
-        self._seen = np.zeros(2**_MEMORY_BITS, np.uint8)
-        self._added = 0
-
-    def is_new(self, shingles: bytes, host: str) -> bool:
-        salt = np.uint32(hash(host) & 0xFFFFFFFF)
-        sample = np.frombuffer(shingles, "<u4")
-        slots = ((sample ^ salt) * np.uint32(0x9E3779B1)) >> np.uint32(32 - _MEMORY_BITS)
-        new = len(slots) - int(np.count_nonzero(self._seen[slots]))
-        self._seen[slots] = 3
-        self._added += new
-        if self._added > len(self._seen) / 10:  # Forget what has not recurred lately.
-            self._seen >>= 1
-            self._added = 0
-        # The sample holds the page's lowest hashes, so its highest tells what part of the page it is.
-        part = (int(sample[-1]) + 1) / 2**32 if len(sample) > 100 else 1.0
-        return new >= max(2, min(_MIN_NEW_SHARE * len(slots), max(_ENOUGH_NEW * part, 0.05 * len(slots))))

@@ -71,7 +71,7 @@ def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
     for node in frames:
         alike[node.tag, node.attributes.get("class") or node.mem_id].append(node)
     for nodes in alike.values():
-        if sum(map(_length, nodes)) < most or sum(map(_prose, _outermost(nodes))) < most:
+        if _length(*nodes) < most or sum(map(_prose, _outermost(nodes))) < most:
             _remove(nodes)
 
 
@@ -99,7 +99,7 @@ def _container(node: LexborNode, is_thread: bool) -> tuple[LexborNode, int]:
 def _drop_link_lists(root: LexborNode) -> None:
     for node in root.css("ul, ol, div, section"):
         links = node.css("a[href]")
-        if len(links) > 1 and sum(map(_length, links)) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
+        if len(links) > 1 and _length(*links) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
             node.decompose(recursive=False)
 
 
@@ -122,10 +122,10 @@ def _is_inside(node: LexborNode | None, ancestor: LexborNode) -> bool:
     return node is not None
 
 
-def _length(node: LexborNode) -> int:
-    text = node.text_lexbor()
+def _length(*nodes: LexborNode) -> int:
+    text = "".join(map(LexborNode.text_lexbor, nodes))
     return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
 
 
 def _prose(node: LexborNode) -> int:
-    return _length(node) - sum(map(_length, node.css("a[href]")))
+    return _length(node) - _length(*node.css("a[href]"))
