@@ -23,10 +23,11 @@ def learner_of(topic=BIRDS, **choices):
     return build_learner(topic, STORED_DEFAULTS | choices, default_options(), None, print)
 
 
-def verdicts(learner, texts):
+def verdicts(learner, texts, tags=None):
     pages = []
     for number, text in enumerate(texts, 1):
         document = Document(f"http://a.test/{number}", text=text, language="en")
+        document = document._replace(sections=tags[number - 1]) if tags else document
         vector = learner.context.extractor.vector(document)
         pages.append(
             training_page(

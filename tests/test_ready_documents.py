@@ -143,7 +143,7 @@ def test_a_crawl_gives_markdown_and_provenance_and_the_export_filters_by_them(us
     assert "## Canción" in items["/"]["text"]
     ran = user.export("--text", "plain", "--published-since", "2021-03", "--deny", "old$")
     assert ran.paths == ["/new"] and "#" not in ran.items[0]["text"]
-    for query, found in (("cancion", "/"), ('"grey heron"', "/"), ("wrens OR stood", "/ /new")):
+    for query, found in (("cancion", "/"), ('"grey heron"', "/"), ("wrens OR heron NOT stood", "/new /old")):
         assert sorted(re.findall(rf"{site.url}(\S+)", user.run("search", "birds", query).out)) == found.split()
 
 

@@ -34,7 +34,14 @@ def test_how_a_topic_is_read(name, words, avoid, groups):
     topic = load_topic(name)
     assert ("|".join(topic.phrases), "|".join(topic.avoid.get("", ()))) == (words, avoid)
     assert [group for way in topic.conjunctions for group in way] == groups
-    assert bool(topic.reading) == name.startswith("I want")
+    assert topic.reading.startswith("Reading the topic as") == name.startswith("I want")
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("tea and milk", "AND"), ("tea not milk", "NOT"), ("pages about tea without milk", "NOT")]
+)
+def test_a_word_that_looks_like_an_operator_gets_advice(name, advice):
+    assert f"write {advice} in capitals" in load_topic(name).reading
 
 
 @pytest.mark.parametrize("name", ["NOT snake", "tea AND", "tea AND , AND milk"])
@@ -50,6 +57,12 @@ def test_each_group_must_be_present(user, monkeypatch, source):
     learner = learner_of(load_topic("bird, heron AND bank" if source == "argument" else "fees"))
     both = [f"{prose('birds', f'b{n}')} {prose('finance', f'b{n}')}" for n in range(6)]
     assert verdicts(learner, texts("birds", 20) + texts("finance", 20) + both) == [False] * 40 + [True] * 6
+
+
+def test_a_tag_stands_for_the_group_that_it_names():
+    tags = [("birds", "banks")] * 4 + [("birds", "travel")] * 12 + [("banks",)] * 12
+    found = verdicts(learner_of(load_topic("bird AND bank")), texts("birds", 16) + texts("finance", 12), tags)
+    assert found == [True] * 4 + [False] * 24
 
 
 def test_not_leaves_out_the_other_sense():

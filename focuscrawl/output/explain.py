@@ -34,7 +34,9 @@ _EVIDENCE = {
     "section_missed": "not in the site's section for the topic",
     "section_examples": "filed like your examples",
     "section_best": "its sections' other pages",
-    "veto": "words to avoid, counter-examples or a missing part",
+    "avoided": "words to avoid",
+    "counter_examples": "likeness to your off-topic examples",
+    "missing_group": "too little of one side of AND",
     "shift": "your labels",
     "bias": "starting point",
 }

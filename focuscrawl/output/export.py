@@ -27,10 +27,13 @@ from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.topic import slug_of
 from focuscrawl.web.finishing import escaped
+from focuscrawl.web.template import title_parts
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
 
 _SYNONYMS = {"jl": "jsonl", "jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
+_HEADING = re.compile(r"#{1,4} (.*)")
+_BLOCKS_ABOVE_A_TITLE = 3
 _FIELDS = [field.name for field in fields(PageItem)]
 # The stored body is decoded, so these would misdescribe it.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
@@ -107,13 +110,27 @@ def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
         raise FocusError(f"a Markdown export is a folder, and {folder} is not one")
     for pages in batches:
         for page, item in zip(pages, items_of(store, pages, "markdown"), strict=True):
-            text = item["text"]
-            heading = f"# {escaped(item['title'])}\n\n" if item["title"] and not text.startswith("# ") else ""
+            text = _under_its_title(item["text"], item["title"])
             values = {name: json.dumps(value, ensure_ascii=False) for name, value in item.items() if name != "text"}
             front = "".join(f"{name}: {value}\n" for name, value in values.items())
             front = re.sub("[<\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", front)
             with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.record.id:016x}.md") as file:
-                file.write(f"---\n{front}---\n\n{heading}{text}\n".encode())
+                file.write(f"---\n{front}---\n\n{text}\n".encode())
+
+
+def _under_its_title(text: str, title: str) -> str:
+    """The title comes first and once, whatever the page's own heading stood below."""
+    blocks = text.split("\n\n", _BLOCKS_ABOVE_A_TITLE)
+    for number, block in enumerate(blocks[:_BLOCKS_ABOVE_A_TITLE]):
+        if (heading := _HEADING.fullmatch(block)) and (
+            text.startswith("# ") or _letters(heading[1]) in map(_letters, (title, *title_parts(title)))
+        ):
+            return "\n\n".join([f"# {heading[1]}", *blocks[:number], *blocks[number + 1 :]])
+    return f"# {escaped(title)}\n\n{text}" if title else text
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> None:

@@ -36,9 +36,12 @@ class _Wanted(NamedTuple):
 
 
 def search(store: Store, query: str, limit: int) -> list[Match]:
-    """Pages that have every word, in any inflection, and every quoted phrase. OR joins its neighbours."""
+    """Pages that have every word, in any inflection, and every quoted phrase.
+
+    OR joins its neighbours, and NOT leaves out the pages that have the next word or phrase.
+    """
     _update_index(store)
-    groups = _groups(query, [_language(code) for code in store.pages.main_languages() or [""]])
+    groups, unwanted = _groups(query, [_language(code) for code in store.pages.main_languages() or [""]])
     if not groups:
         raise FocusError(f"{query!r} has no word that can be searched for")
     # The index knows terms alone, so phrases and alternatives of several terms are checked on the text.
@@ -47,7 +50,9 @@ def search(store: Store, query: str, limit: int) -> list[Match]:
         for group in groups
         for clause in (group[0].clauses if len(group) == 1 else [set().union(*(one.clauses[0] for one in group))])
     ]
-    exact = all(not one.phrase and 1 in (len(group), len(one.clauses)) for group in groups for one in group)
+    exact = not unwanted and all(
+        not one.phrase and 1 in (len(group), len(one.clauses)) for group in groups for one in group
+    )
     ids = store.search.find(
         [sorted(map(_token, c)) for c in clauses[:_MAX_CLAUSES]], limit if exact else _MAX_CANDIDATES
     )
@@ -56,23 +61,27 @@ def search(store: Store, query: str, limit: int) -> list[Match]:
     while ids and len(matches) < limit:
         batch, ids = ids[:50], ids[50:]
         pages = sorted(store.pages.among(batch), key=lambda page: batch.index(page.record.id))
-        found = [page for page in pages if exact or _has_all(page, groups)][: limit - len(matches)]
+        found = [page for page in pages if exact or _fits(page, groups, unwanted)][: limit - len(matches)]
         matches += [Match(page, _snippet(page, terms)) for page in found]
     return matches
 
 
-def _groups(query: str, languages: Sequence[Language]) -> list[list[_Wanted]]:
-    groups: list[list[_Wanted]] = []
-    joins = False
+def _groups(query: str, languages: Sequence[Language]) -> tuple[list[list[_Wanted]], list[_Wanted]]:
+    """Also what must be absent."""
+    groups, unwanted, operator = list[list[_Wanted]](), list[_Wanted](), ""
     for phrase, word in _PHRASE_OR_WORD.findall(query):
-        if word in ("OR", "AND"):
-            joins = word == "OR" and bool(groups)
+        if word in ("OR", "AND", "NOT"):
+            operator = word
         elif clauses := [clause for part in (phrase or word).split() for clause in _clauses(part, languages)]:
             wanted = _Wanted(clauses, _phrase_pattern(phrase) if phrase else None)
-            groups += [] if joins else [[]]
-            groups[-1].append(wanted)
-            joins = False
-    return groups
+            if operator == "NOT":
+                unwanted.append(wanted)
+            elif operator == "OR" and groups:
+                groups[-1].append(wanted)
+            else:
+                groups.append([wanted])
+            operator = ""
+    return groups, unwanted
 
 
 def _clauses(word: str, languages: Sequence[Language]) -> list[set[str]]:
@@ -101,10 +110,11 @@ def _texts(page: StoredPage) -> tuple[str, str]:
     return document.title or page.record.anchor, document.text[:_INDEXED_CHARS]
 
 
-def _has_all(page: StoredPage, groups: list[list[_Wanted]]) -> bool:
+def _fits(page: StoredPage, groups: list[list[_Wanted]], unwanted: list[_Wanted]) -> bool:
     text = " 0 ".join(_texts(page))  # No phrase runs from the title into the text.
     terms, folded = set(_terms(_language(page.document.language), text)), _folded(text)
-    return all(any(one.is_in(terms, folded) for one in group) for group in groups)
+    has_all = all(any(one.is_in(terms, folded) for one in group) for group in groups)
+    return has_all and not any(one.is_in(terms, folded) for one in unwanted)
 
 
 def _update_index(store: Store) -> None:

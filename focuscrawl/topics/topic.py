@@ -121,10 +121,14 @@ def load_topic(name: str, warn: Warn = lambda _: None) -> Topic:
 def _topic_of_words(name: str) -> Topic:
     sentence = parse_sentence(name)
     expression, reading = sentence or parse_expression(name), ""
+    if negation := re.search(r"\s(not|without)\s", " ".join(expression.phrases)):
+        reading = f'"{negation[1]}" counts as a plain word. To leave something out, write NOT in capitals.'
+    elif sentence:
+        reading = "To require two things, write AND between them."
+    elif re.search(r"\sand\s", name):
+        reading = '"and" counts as a plain word. To require both sides, write AND in capitals.'
     if sentence:
-        reading = f'Reading the topic as "{sentence}". To require two things, write AND between them.'
-    elif re.search(r"\snot\s", name):
-        reading = 'Reading "not" as a plain word. To leave something out, write NOT in capitals.'
+        reading = f'Reading the topic as "{sentence}". {reading}'
     return Topic(
         name,
         {"": expression.phrases},

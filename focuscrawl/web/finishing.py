@@ -40,7 +40,7 @@ def _markdown(markup: Markup, document: Document, template: SiteTemplate) -> str
     content, whole = markup.content(markers_of(markup.tree, document.url).thread)
     kept = for_reading(document._replace(text=whole), template).text
     unwanted = set(whole.split("\n")) - set(kept.split("\n"))
-    converted = plain(markdown_of(content, base, unwanted)[: 2 * MAX_TEXT_CHARS]) if content else ""
+    converted = plain(markdown_of(content, document.url, base, unwanted)[: 2 * MAX_TEXT_CHARS]) if content else ""
     # The converter gives up on markup that is nested very deep.
     return converted if len(converted.split()) >= _LEAST_SHARE * len(kept.split()) else escaped(kept)
 

@@ -161,7 +161,7 @@ class Judge:
         on_blog = np.array([_is_filed(page) or page.host in self._filing_hosts for page in pages])
         terms = {name: on_blog * weights.get(name, 0.0) * values for name, values in features.items()}
         terms["text"] = np.where(on_blog, terms["text"], by_text - own.veto)
-        return terms | {"bias": on_blog * weights["bias"], "veto": own.veto}
+        return terms | {"bias": on_blog * weights["bias"]} | own.vetoes
 
     def _with_listings(self, pages: Sequence[TrainingPage], scores: Floats) -> Floats:
         """A section's own page is as much on topic as its name."""

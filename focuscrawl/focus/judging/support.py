@@ -45,7 +45,11 @@ class OwnEvidence:
     support: Floats
     words_alone: Floats  # Log-odds.
     model: Floats
-    veto: Floats
+    vetoes: Features  # Log-odds, never positive.
+
+    @property
+    def veto(self) -> Floats:
+        return np.asarray(sum(self.vetoes.values()))
 
 
 class SupportReader:
@@ -97,16 +101,17 @@ class SupportReader:
             model = np.array([self._model.log_odds(page.vector) for page in pages])
             support = np.maximum(support, 2 * probability(model) - 1)
         nearer_the_wrong = (counter_examples - examples.clip(0) - _COUNTER_EXAMPLE_MARGIN).clip(0)
-        veto = -_AVOID_WEIGHT * avoided - _COUNTER_EXAMPLE_WEIGHT * nearer_the_wrong
+        vetoes = {"avoided": -_AVOID_WEIGHT * avoided, "counter_examples": -_COUNTER_EXAMPLE_WEIGHT * nearer_the_wrong}
         if self._conjunctions:
             presence = self._conjunctions.presence(pages)
-            veto -= _MISSING_GROUP_WEIGHT * (1 - presence)
+            vetoes["missing_group"] = -_MISSING_GROUP_WEIGHT * (1 - presence)
             support = np.maximum(support, _FILED_SUPPORT * presence**4)
         alone = weigh({"body": body.clip(0, _STRONGEST_MENTION), "opening": opening, "title": title}, _WORDS_ALONE)
         # Likeness says little about a page with few others in its language, so its own support speaks for it.
         stranger = np.array([page.language != self._main_language for page in pages])
         alone = np.where(stranger, np.maximum(alone, _STRANGER_SLOPE * (support - _STRANGER_SUPPORT)), alone)
-        return OwnEvidence(features, support * np.exp(veto / 2), alone, _MODEL_WEIGHT * model.clip(*_MODEL_RANGE), veto)
+        support = support * np.exp(sum(vetoes.values()) / 2)
+        return OwnEvidence(features, support, alone, _MODEL_WEIGHT * model.clip(*_MODEL_RANGE), vetoes)
 
     def _filed_under_topic(self, pages: Sequence[TrainingPage]) -> Floats:
         for page in pages:

@@ -25,14 +25,15 @@ _FRAME_WORDS = _set(
     drawer dropdown toolbar masthead footer copyright breadcrumb breadcrumbs pagination pager skip toc search login
     share sharing sharedaddy social related relatedposts recommended recommendations trending popular newsletter
     subscribe signup promo ad ads advert advertisement sponsored outbrain taboola popup modal tooltip tags byline meta
-    metadata caption credit bio signature editsection headerlink catlinks printfooter navbox noprint"""
+    metadata caption credit bio signature editsection headerlink catlinks printfooter navbox noprint
+    postmeta postmetadata postinfo postauthor"""
 )
 _UNSEEN_CLASSES = _set("sr-only visually-hidden visuallyhidden screen-reader-text hidden hide d-none")
 _NOTICE_WORDS = _set(
     "consent gdpr onetrust cookiebot cookieconsent cookielaw cookiebanner cookienotice cmplz cky didomi"
 )
 _COOKIE_WORDS = _set("cookie cookies")
-_COMMENT_WORDS = _set("comment comments commentlist commentarea disqus respond")
+_COMMENT_WORDS = _set("comment comments commentlist commentarea postcomments nocomments disqus respond")
 # "has-sidebar" and "tag-social" describe an element, and do not name it.
 _DESCRIBING_WORDS = _set("has with without no is tag category")
 _NEVER_MARKED = _set("body main code pre h1")
@@ -40,6 +41,7 @@ _INLINE = _set("span a b i em strong abbr")
 _NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
 _CANDIDATES = f":is([class], [id], [role], [hidden], [style], header, {', '.join(sorted(_FRAME_TAGS))})"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_NOTE = re.compile(r"note\b|admonition|callout|warning|caution|\btip\b")
 _WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
@@ -48,13 +50,18 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
     marked = []
     for node in body.css(_CANDIDATES):
         tag, attributes, part = node.tag or "", node.attributes, None
-        if tag in _FRAME_TAGS or (tag == "header" and not node.css_first("h1")):
+        if (tag in _FRAME_TAGS and not _is_note(tag, attributes)) or (tag == "header" and not node.css_first("h1")):
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:
             part = _part_by_attributes(node, tag, attributes) or part
         if part and not _in_code(node) and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
             marked.append((node, part))
     return marked
+
+
+def _is_note(tag: str, attributes: dict[str, str | None]) -> bool:
+    """Manuals set their footnotes and warnings aside."""
+    return tag == "aside" and bool(_NOTE.search(f"{attributes.get('class')} {attributes.get('role')}"))
 
 
 def _part_by_attributes(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> Part | None:
@@ -69,7 +76,8 @@ def _part_by_attributes(node: LexborNode, tag: str, attributes: dict[str, str | 
     hidden = ("hidden" in attributes and attributes["hidden"] != "until-found") or (
         style and _HIDDEN_STYLE.search(style)
     )
-    return Part.UNSEEN if hidden and part is not Part.NOTICE else part
+    one_click_away = attributes.get("role") == "tabpanel" and node.css_first("pre")
+    return Part.UNSEEN if hidden and part is not Part.NOTICE and not one_click_away else part
 
 
 @lru_cache(maxsize=20_000)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.web.html.boilerplate import Part, marked_parts
+from focuscrawl.web.html.headline import post_of
 
 # Annotations such as ruby are here, because they would be spliced into the words that they stand above.
 _NEVER_READ = (
@@ -14,13 +15,15 @@ _NEVER_READ = (
 )
 _SIGNS_OF_A_POST = (
     "#commentform, #respond, .hentry, #disqus_thread, meta[property='og:type'][content=article], "
-    "meta[property='article:published_time'], [itemtype*=Article], article h1"
+    "meta[property='article:published_time'], [itemtype*=Article], article h1, .commentlist, a[rel~=category]"
 )
 _ARTICLES = ("[itemprop=articleBody], .entry-content, .post-content, .article-body", "article")
+_LINE_NUMBERS = "span:is(.ln, .lineno, .linenos, .line-number, .linenumber)"
 _MAIN = "main, [role=main]"
 _CONTAINERS = frozenset(("div", "section", "article", "main", "table", "tbody", "tr", "td", "center", "form", "aside"))
 
 _LEAST_PROSE = 500  # With less, a page's lists of links may be its content.
+_MASTHEAD = 100  # A site's name and tagline, which can outweigh a short post.
 
 # Shares of the page's prose, which is its text outside links.
 _TOO_MUCH_FOR_A_FRAME = 0.5
@@ -37,34 +40,65 @@ def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode 
     body = tree.body
     if body is None:
         return None
-    is_post = not is_thread and tree.css_first(_SIGNS_OF_A_POST) is not None
+    is_post = not is_thread and _is_post(tree)
     _remove(body.css(_NEVER_READ))
+    _remove_repeats(body)
+    post = post_of(tree) if is_post else None
     marked = marked_parts(body)
     _remove(node for node, part in marked if part is Part.NOTICE)
 
     comments = _outermost(node for node, part in marked if part is Part.COMMENT and not node.css_first("h1"))
-    if is_post and comments and _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2:
+    if is_post and comments and (post or _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2):
         _remove(comments)
-    _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)])
+    _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)], post)
     comments = [node for node in comments if _is_inside(node, body)]
     is_thread = is_thread or bool(comments and sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body))
     _remove(() if is_thread else comments)
-    root, prose = _container(body, is_thread)
+    root, prose = _container(body, is_thread, post)
     if prose >= _LEAST_PROSE and prose >= _PROSE_PAGE * _length(root):
         _drop_link_lists(root)
+    if is_post:
+        _drop_last_headings(root)
     return root
 
 
 def all_but_menus(tree: LexborHTMLParser) -> LexborNode | None:
-    """For a page of which `main_content` leaves nothing, although it has prose."""
-    if (body := tree.body) is None:
+    """For a page of which `main_content` leaves nothing, although it has prose. A post may be only a picture."""
+    if (body := tree.body) is None or (_is_post(tree) and post_of(tree)):
         return None
     _remove(body.css(f"{_NEVER_READ}, nav, footer"))
     _remove(node for node, part in marked_parts(body) if part is Part.NOTICE)
     return body if _prose(body) > _LEAST_PROSE else None
 
 
-def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
+def _is_post(tree: LexborHTMLParser) -> bool:
+    return tree.css_first(_SIGNS_OF_A_POST) is not None
+
+
+def _remove_repeats(body: LexborNode) -> None:
+    """Line numbers would run into their code, and KaTeX writes each formula twice."""
+    for node in body.css("pre, math"):
+        if node.tag == "math":
+            drawn = node.parent and node.parent.next
+            _remove(
+                [drawn] if drawn and drawn.is_element_node and "katex-html" in str(drawn.attrs.get("class")) else ()
+            )
+        elif _is_gutter(node):
+            _remove([node])
+        else:
+            _remove(node.css(_LINE_NUMBERS))
+
+
+def _is_gutter(code: LexborNode) -> bool:
+    """A table's first cell that only counts up, beside the code."""
+    cell = code.parent if code.parent and code.parent.tag == "td" else code.parent and code.parent.parent
+    if not (cell and cell.tag == "td" and cell.parent and len(cell.parent.css("pre")) == 2):
+        return False
+    numbers = code.text(separator=" ").split()
+    return cell.parent.css_first("pre") == code and all(map(str.isdecimal, numbers))
+
+
+def _remove_frames(body: LexborNode, frames: list[LexborNode], post: LexborNode | None) -> None:
     """Parts of one name that hold most of the page are misnamed, or one has been left open around the article."""
     most = _TOO_MUCH_FOR_A_FRAME * _prose(body) if frames else 0
     alike: defaultdict[object, list[LexborNode]] = defaultdict(list)
@@ -73,9 +107,11 @@ def _remove_frames(body: LexborNode, frames: list[LexborNode]) -> None:
     for nodes in alike.values():
         if _length(*nodes) < most or sum(map(_prose, _outermost(nodes))) < most:
             _remove(nodes)
+        elif post:  # Beside a short post, a side bar may well hold most of the page.
+            _remove([node for node in nodes if not (_is_inside(node, post) or _is_inside(post, node))])
 
 
-def _container(node: LexborNode, is_thread: bool) -> tuple[LexborNode, int]:
+def _container(node: LexborNode, is_thread: bool, post: LexborNode | None) -> tuple[LexborNode, int]:
     """Also how much prose it has."""
     prose = total = _prose(node)
     choices = [] if is_thread else [(selector, _ENOUGH_FOR_AN_ARTICLE) for selector in _ARTICLES]
@@ -84,6 +120,9 @@ def _container(node: LexborNode, is_thread: bool) -> tuple[LexborNode, int]:
         if best and (inner := _prose(best)) > share * total:
             node, prose, total = best, inner, inner
             break
+    else:
+        if post and (inner := _prose(post)) > _ENOUGH_FOR_A_CHILD * total - _MASTHEAD and _is_inside(post, node):
+            node, prose, total = post, inner, inner
     while total > _LEAST_PROSE and not is_thread:
         children = list(node.iter())
         # A long table or section does not make the paragraphs around it boilerplate.
@@ -101,6 +140,16 @@ def _drop_link_lists(root: LexborNode) -> None:
         links = node.css("a[href]")
         if len(links) > 1 and _length(*links) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
             node.decompose(recursive=False)
+
+
+def _drop_last_headings(root: LexborNode) -> None:
+    """They stood above the comments or the related posts."""
+    text = root.text_lexbor().rstrip()
+    for heading in reversed(root.css("h2, h3, h4, h5, h6")):
+        own = heading.text_lexbor().strip()
+        if not text.endswith(own) or not (text := text.removesuffix(own).rstrip()):
+            return
+        _remove([heading])
 
 
 def _remove(nodes: Iterable[LexborNode]) -> None:

@@ -13,7 +13,7 @@ from focuscrawl.web.html.markup import Markup
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import host_of, path_of
 
-_TITLE_LINKS = "h1 a[href], h2 a[href], h3 a[href], h4 a[href], a[rel~=bookmark][href], [class*=title] > a[href]"
+_TITLE_LINKS = "a[href]:is(h1 a, h2 a, h3 a, h4 a, [rel~=bookmark], [class*=title] > a, [class*=title] > span > a)"
 _WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"
 _SIDELINE = re.compile(r"sidebar|widget(?! blog)|related|comment|menu|\bnav|popular|recent|breadcrumb")
 _FILING = re.compile(r"tag|categ|label|meta|posted|topic|taxonom|catlinks|byline|info|post|entry|article")

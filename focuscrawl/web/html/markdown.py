@@ -7,7 +7,7 @@ from collections.abc import Container
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborNode
 
-from focuscrawl.web.html.text import text_of
+from focuscrawl.web.html.text import text_of, with_exponents
 from focuscrawl.web.locating.urls import hide_passwords, resolve
 
 _OPTIONS = ConversionOptions(
@@ -28,12 +28,15 @@ _BLOCKS = "p, div, li, h1, h2, h3, h4, h5, h6, header, dt, dd"
 _SIGNS_OF_LAYOUT = "table table, h1, h2, h3, pre, td > p + p, td > div + div"
 _LONGEST_TEMPLATE_BLOCK = 3000
 # The converter would escape these signs inside words too, where they mean nothing. They pass it as noncharacters.
-_HARMLESS = "-=+#"
-_DISGUISE = {sign: chr(0xFDD0 + number) for number, sign in enumerate(_HARMLESS)}
-_SIGN_IN_WORD = re.compile(r"""<(?:[^>"]++|"[^"]*+")*+>|&#\w+;|(?<=\w)([-=+#])|(?<=\w )([-=+])""")
+_HARMLESS = "-=+#.)"
+_DISGUISE = {ord(sign): 0xFDD0 + number for number, sign in enumerate(_HARMLESS)}
+_SIGN_IN_WORD = re.compile(
+    r"""<(?:[^>"]++|"[^"]*+")*+>|&#\w+;|((?<=\w)[-=+#]|(?<=\w )[-=+]|(?<=\d)\.(?=\w)|(?<=[^\W\d] )\d+[.)])"""
+)
+_OUTER_RULES = re.compile(r"\A(?:---\n+)+|(?:\n\n---)+\Z")
 
 
-def markdown_of(content: LexborNode, base: str, unwanted_lines: Container[str]) -> str:
+def markdown_of(content: LexborNode, url: str, base: str, unwanted_lines: Container[str]) -> str:
     """Blocks that hold only unwanted lines are left out."""
     for block in content.css(_BLOCKS) if unwanted_lines else ():
         lines = text_of(block).split("\n") if len(block.text()) < _LONGEST_TEMPLATE_BLOCK else []
@@ -41,7 +44,8 @@ def markdown_of(content: LexborNode, base: str, unwanted_lines: Container[str]) 
             block.decompose(recursive=False)
     for link in content.css("a"):
         href = link.attributes.get("href") or ""
-        if href[:1] not in ("", "#") and link.text(strip=True) and (target := resolve(href, base)):
+        target = resolve(href, base) if href[:1] not in ("", "#") and link.text(strip=True) else None
+        if target and target.partition("#")[0] != url:
             link.attrs["href"] = target
             if "title" in link.attributes:
                 del link.attrs["title"]
@@ -55,11 +59,12 @@ def markdown_of(content: LexborNode, base: str, unwanted_lines: Container[str]) 
     markup = (content.inner_html if content.tag != "table" else content.html) or ""
     if content.tag in ("tbody", "tr"):
         markup = f"<table>{content.html}</table>"
-    markup = _SIGN_IN_WORD.sub(lambda match: _DISGUISE.get(match[1] or match[2], match[0]), markup)
+    markup = with_exponents(markup.replace("\u00ad", ""), after_letters_too=True)
+    markup = _SIGN_IN_WORD.sub(lambda match: match[1].translate(_DISGUISE) if match[1] else match[0], markup)
     converted = (convert(markup, _OPTIONS).content or "").strip()
     for sign, disguise in _DISGUISE.items():
-        converted = converted.replace(disguise, sign)
-    return hide_passwords(converted)
+        converted = converted.replace(chr(disguise), chr(sign))
+    return hide_passwords(_OUTER_RULES.sub("", converted))
 
 
 def _name_language(code: LexborNode) -> None:

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.core.records import Provenance
 from focuscrawl.web.dates import iso_date
+from focuscrawl.web.html.headline import headline_of
 from focuscrawl.web.html.links import squeeze
 from focuscrawl.web.locating.urls import path_of, resolve
 
@@ -27,9 +28,12 @@ _BYLINES = (
     "[class*=author i], [class*=byline i]",
 )
 _ASIDE = re.compile(r"comment|related|sidebar|recent|footer", re.I)
+_OWN = re.compile(r"entry|post-footer")
 _WORKS = re.compile(r"Article|Posting|Recipe|Question|Report|Review$|HowTo|Book|Dataset|Episode")
 _INTRODUCTION = re.compile(
-    r"^(?:(?:written|posted|words|story|reviewed) )?(?:by|von|por|par|av|oleh|door|authors?|autor|yazar)\b:? ?", re.I
+    r"^(?:(?:written|posted|submitted|words|story|reviewed) )?"
+    r"(?:by|von|por|par|av|oleh|door|authors?|autor|yazar)\b:? ?",
+    re.I,
 )
 _AFTER_A_NAME = re.compile(
     r" \(| [|\u2022\u00b7\u2013\u2014-] | (?:on|updated|published|posted|last)\b|[|\u2022]", re.I
@@ -39,7 +43,10 @@ _NO_NAME = re.compile(
     r"|authors?|about.*|view .*|more .*|(?:sign|log) ?in.*|.* read)$",
     re.I,
 )
-_BY_IN_TEXT = re.compile(r"\b(?i:(?:written|posted) by|^by|^authors?):?\s((?:[A-Z][\w.'\u2019-]+ ?){2,4})", re.M)
+_BY_IN_TEXT = re.compile(
+    r"\b(?i:(?:written|posted|submitted) by|^by|^authors?):?\s((?:[A-Z][\w.'\u2019-]+ ?){2,4})", re.M
+)
+_CITES_A_BOOK = re.compile(r"^(?:ISBN|Publisher)\b", re.M)
 _PIECES_BEFORE, _PIECES_AFTER = 4, 25
 _DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d[/-]\d\d[/-]\d\d(?!\d)")
 _NAME_WORDS, _MAX_AUTHORS, _SHORT_CHARS, _OPENING_CHARS = 6, 20, 150, 600
@@ -59,30 +66,37 @@ def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
     lines = _lines_around_title(tree)
     texts = chain(_date_texts(tree, url, works, metas), lines)
     dates = (iso_date(text, language in ("en", "en-us")) for text in texts)
-    bylines = ([match[1]] for match in _BY_IN_TEXT.finditer("\n".join(lines)))
+    opening = "\n".join(lines)
+    bylines = ([match[1]] for match in _BY_IN_TEXT.finditer(opening) if not _CITES_A_BOOK.search(opening))
     authors = map(_names, chain(_declared_authors(works, by_id, metas), bylines, _marked_authors(tree)))
     return Provenance(_first(dates), _first(authors), _first(_licences(tree, url, works, metas)))
 
 
 def _lines_around_title(tree: LexborHTMLParser) -> list[str]:
     """The short pieces of text after the main heading, and the few before it."""
-    heading = max(tree.css("h1")[:5], key=lambda node: len(node.text(strip=True)), default=None)
+    heading = headline_of(tree) or max(tree.css("h1")[:5], key=lambda node: len(node.text(strip=True)), default=None)
     block, title = heading, heading and squeeze(heading.text(separator=" "))
     while block and block.parent and block.tag != "body" and len(block.text(strip=True)) < _OPENING_CHARS:
         block = block.parent
     if not (heading and block and title):
         return []
-    pieces = [
-        squeeze(node.text_content or "") for node in islice(block.traverse(include_text=True), 3000) if _is_shown(node)
-    ]
-    pieces = list(filter(None, pieces))
-    start = next((number for number, piece in enumerate(pieces) if len(piece) > 3 and title.startswith(piece)), 0)
+    pieces, start = list[str](), 0
+    for node in islice(block.traverse(include_text=True), 3000):
+        start = len(pieces) if node.mem_id == heading.mem_id else start
+        if _is_shown(node) and (piece := squeeze(node.text_content or "")) and not _credits_another_work(node, piece):
+            pieces.append(piece)
     near = (*pieces[start + 1 : start + _PIECES_AFTER], *pieces[max(0, start - _PIECES_BEFORE) : start])
     return [piece for piece in near if len(piece) < _SHORT_CHARS / 2]
 
 
 def _is_shown(node: LexborNode) -> bool:
     return node.is_text_node and node.parent is not None and node.parent.tag not in ("script", "style")
+
+
+def _credits_another_work(node: LexborNode, piece: str) -> bool:
+    """As in "<a>Emma</a> by Jane Austen"."""
+    work = node.prev if piece.startswith("by ") else None
+    return work is not None and work.tag in ("a", "i", "em", "cite") and not iso_date(work.text())
 
 
 def _records(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
@@ -161,11 +175,15 @@ def _short_elements(tree: LexborHTMLParser, selector: str) -> Iterator[tuple[Lex
 
 def _is_aside(node: LexborNode | None) -> bool:
     for _ in range(5):
-        if node is None or node.tag in ("body", "article", "main"):
+        if node is None or node.tag in ("body", "main"):
             return False
         names = node.attributes.get("class") or ""
-        if node.tag in ("nav", "aside") or (len(names) < 60 and _ASIDE.search(names) and "entry" not in names):
+        if node.tag == "article":
+            return "comment" in names.split()
+        if node.tag in ("nav", "aside") or (len(names) < 60 and _ASIDE.search(names) and not _OWN.search(names)):
             return True
+        if node.tag == "header" and node.parent and node.parent.tag == "body" and not node.css_first("h1"):
+            return True  # A masthead shows the day of the visit.
         node = node.parent
     return False
 

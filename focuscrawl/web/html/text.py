@@ -20,6 +20,8 @@ _MARKS = {
 _PARAGRAPH_BREAK = re.compile("\x02[\x01\x02\x03 ]*")
 _LINE_BREAK = re.compile("\x01[\x01\x03 ]*")
 _CELL_GAP = re.compile("\x03[ \x03]*")
+_EXPONENT = re.compile(r"<sup\b[^<>]*>(<a [^<>]*>)?([-+\u2212]?[0-9]+)(?:</a>)?</sup>")
+_RAISED = str.maketrans("0123456789+-\u2212", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _SPACES = re.compile("  +")
 
 
@@ -31,12 +33,23 @@ def text_of(node: LexborNode) -> str:
 
 def _flowing(markup: str) -> str:
     """Every pattern here starts with a fixed character, which makes it many times as fast."""
-    text = _without_tags(markup, _MARKS).replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\xa0", " ")
+    text = _without_tags(with_exponents(markup), _MARKS)
+    text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\xa0", " ")
     text = _SPACES.sub(" ", text) if "  " in text else text
     text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub(_PARAGRAPH, text))
     if _CELL in text:
         text = _CELL_GAP.sub("\t", text).replace(" \t", "\t").replace("\t\n", "\n")
     return "\n\n".join(filter(None, map(str.strip, text.replace(" \n", "\n").split(_PARAGRAPH))))
+
+
+def with_exponents(markup: str, after_letters_too: bool = False) -> str:
+    """Raised digits stay raised, or 10<sup>6</sup> would read 106 and a footnote's mark would join its word."""
+
+    def raised(match: re.Match[str]) -> str:
+        after_digit = markup[match.start() - 1].isdecimal()
+        return match[2].translate(_RAISED) if match[1] or after_digit or after_letters_too else match[0]
+
+    return _EXPONENT.sub(raised, markup)
 
 
 def _preformatted(markup: str) -> str:

@@ -15,7 +15,10 @@ _SECTION_WORDS = (
 _SECTION = re.compile(
     rf"/(?:{_SECTION_WORDS})/(.+)|/(?:{_SECTION_WORDS}):(.+)|[?&](?:tag|cat|category(?:_name)?|label)=([^&]+)"
 )
-_INDEX = re.compile(rf"/(?:{_SECTION_WORDS}|archives?|archiv|archivos?|blog|posts|articles|news)(?:/|\.html?)?$")
+_FORUM_BOARD = r"^/c/(?:[^/]+/){1,2}\d+$|/(?:viewforum|forumdisplay)\.php\?|/forums/[^/]+\.\d+$"
+_INDEX = re.compile(
+    rf"/(?:{_SECTION_WORDS}|archives?|archiv|archivos?|blog|posts|articles|news)(?:/|\.html?)?$|{_FORUM_BOARD}"
+)
 _ARCHIVE = re.compile(
     r"/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|/(?:19|20)\d\d_\d\d_\d\d_archive|/(?:authors?|autor)/[^/]+/?$|[?&](?:m=\d{4,8}|author=\d+)"
 )
@@ -30,7 +33,7 @@ _ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$")
 class Shape(Enum):
     OTHER = auto()
     SECTION = auto()  # /tag/jazz/
-    INDEX = auto()  # /tags/, /blog/
+    INDEX = auto()  # /tags/, /blog/, or a forum's list of threads.
     ARCHIVE = auto()  # /2019/05/, /author/ann/, or a further page of the home page.
 
 
