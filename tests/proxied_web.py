@@ -2,13 +2,18 @@
 
 import random
 
-from tests.sites import Answer, page, redirect
+from tests.sites import Answer, page, prose, redirect
 
 CHECK = "<title>Ein Moment</title><p>Wir prüfen Ihren Browser. Bitte warten Sie. Anfrage {:x}-1</p>"
 REFUSALS = {
     "403": lambda url: Answer("Forbidden", 403),
     "browser check": lambda url: CHECK.format(random.getrandbits(60)),
     "login": lambda url: page("finance", "login") if "/login" in url else redirect(f"/login?next={url}", 302),
+    "login with a token": lambda url: (
+        page("finance", "login") if "/login" in url else redirect(f"/login/{random.getrandbits(60):x}", 301)
+    ),
+    "plain notice": lambda url: Answer("Down for maintenance.", headers={"Content-Type": "text/plain"}),
+    "consent": lambda url: page("finance", "consent", extra=f"<p>{prose('finance', 'terms')}</p>"),
     "404": lambda url: Answer("Not here", 404),
 }
 

@@ -17,7 +17,7 @@ from focuscrawl.store import Store
 from focuscrawl.store.queue.urls import DEFERRED, QueueEntry
 from tests.conftest import read_items
 from tests.proxied_web import REFUSALS, ProxiedWeb, seeds, tree
-from tests.sites import Answer, page, wait_until
+from tests.sites import Answer, page, redirect, wait_until
 
 
 def urls(ran):
@@ -59,6 +59,60 @@ def test_a_site_that_starts_refusing_is_left_alone_and_keeps_its_urls(user, serv
     user.crawl(state=state)
 
     assert urls(user.export("--all", "--state", state)) == sorted(web.pages)
+
+
+def test_each_host_gets_its_pages_back_whatever_it_refused_with_and_the_cache_keeps_no_refusal(user, serve):
+    kinds = ["plain notice", "login with a token", "403", "browser check", "consent"]
+    web = ProxiedWeb(user, serve, tree(4, 20, fan=19) | {url: html for url, html in tree(5, 4).items() if "h4" in url})
+
+    def refuse_after_the_seed(url):
+        served = url.endswith(("/0", "/robots.txt")) and url not in web.served
+        return web.well(url) if served else REFUSALS[kinds[int(url.removeprefix("http://h")[0])]](url)
+
+    web.trouble = refuse_after_the_seed
+    cached = {"HTTPCACHE_ENABLED": 1, "HTTPCACHE_DIR": user.folder / "cache"}
+    ran = user.crawl(seeds(5), settings=cached)
+    assert ran.err.count("leaving") == 4
+    assert len(web.site.paths) < 45
+    web.trouble = None
+    user.crawl(settings=cached)
+    assert urls(user.export()) == sorted(web.pages)
+
+
+def test_a_seed_that_gave_a_consent_page_is_asked_again(user, serve):
+    web = ProxiedWeb(user, serve, tree(1, 4))
+    web.refuse_after(0, REFUSALS["consent"])
+    assert not user.crawl(seeds(1)).items
+    web.trouble = None
+    assert urls(user.crawl()) == sorted(web.pages)
+
+
+def test_a_refresh_passes_a_cookie_gate_and_doubts_small_sites_that_all_go_one_way(user, serve):
+    def gated(request):
+        if request.path.startswith("/gate"):
+            return Answer(status=302, headers={"Location": request.path[6:], "Set-Cookie": "seen=1"})
+        passed = "seen=1" in request.headers.get("Cookie", "")
+        return pages.get(request.path) if passed else redirect(f"/gate?{request.path}", 302)
+
+    def small_site(name):
+        return {
+            "/": page("birds", name, ["/a", "/b"]),
+            "/a": page("birds", f"{name}a"),
+            "/b": page("birds", f"{name}b"),
+        }
+
+    pages = {"/": page("birds", 0, [f"/{n}" for n in range(1, 8)])} | {f"/{n}": page("birds", n) for n in range(1, 8)}
+    journal, lost, locked = serve({"*": gated}), serve(small_site("lost")), serve(small_site("locked"))
+    singles = [serve({"/": page("birds", f"single {n}")}) for n in range(2)]
+    assert len(user.crawl(",".join(site.url for site in (journal, lost, locked, *singles))).items) == 16
+    pages["/3"] = page("birds", 3, extra="<p>A heron was seen.</p>")
+    lost.pages.clear()
+    locked.pages.update(dict.fromkeys(locked.pages, redirect("/login")))
+    for site in singles:
+        site.pages["/"] = REFUSALS["consent"]("")
+    assert [(item["url"], item["change"]) for item in user.crawl(spider="refresh").items] == [
+        (f"{journal.url}/3", "changed")
+    ]
 
 
 def test_a_members_area_is_no_block(user, serve):
@@ -192,7 +246,23 @@ def test_share_links_are_dropped_but_a_second_page_is_not(user, serve):
 
     site = serve({"*": post})
     assert len(user.crawl(site).items) == 40
-    assert len(site.paths) <= 40 + 15
+    assert len(site.paths) <= 40 + 20
+
+
+def test_an_idle_parameter_is_kept_where_it_picks_the_page(user, serve):
+    def post(request):
+        path, _, query = request.path.partition("?")
+        if path == "/show":
+            return page("birds", query) if query else Answer(status=404)
+        if query == "share=chat":
+            return redirect(f"http://127.0.0.9:9/new?text={path}", 302)
+        number = int(path.removeprefix("/post"))
+        onward = [f"/post{number + 1}"] if number < 15 else [f"/show?id={n}" for n in range(4)]
+        return page("birds", number, [f"{path}?id={number}00", f"{path}?share=chat", *onward])
+
+    site = serve({"*": post})
+    assert len(user.crawl(f"{site.url}/post0", scope="seeds", strategy="bfs").items) == 20
+    assert sum("share" in path for path in site.paths) < 8
 
 
 def test_a_trap_verdict_can_be_lifted(user, serve):

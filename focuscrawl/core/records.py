@@ -15,7 +15,8 @@ else:  # Commands that never compute should not pay for importing NumPy.
     Floats = Ints = Any
 
 
-REFUSING = (202, 401, 403)  # Statuses with which sites turn robots away. Firewalls send 202 with a browser check.
+REFUSING = (202, 401, 403, 451)  # Statuses with which sites turn robots away. Firewalls send 202 with a browser check.
+TEMPORARY_REDIRECTS = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
 
 
 class Zone(IntFlag):
@@ -49,6 +50,7 @@ class FetchPurpose(StrEnum):
     REVISIT = "revisit"
     CALLBACK = "callback"  # A spider's own request, whose reply is not read as a page.
     CONTROL = "control"  # A stored page, asked for again to see whether its site still serves it.
+    GATE = "gate"  # A step of a stored page's temporary redirect, taken for the cookie that it may set.
     PROBE = "probe"  # A known host's robots.txt, asked for to see whether the network is there.
 
 
@@ -275,6 +277,7 @@ class Lease(NamedTuple):
     attempts: int = 0
     etag: str = ""
     modified: str = ""
+    asked_before: bool = False
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
     template: bytes = b""  # See crawl.sealing.
     robots: RobotsFile | None = None  # From the store, with the first lease of its origin.

@@ -39,14 +39,14 @@ class OwnRequestQueue:
             elif request.needs_callback or request.ticket != record.id:
                 record = record._replace(purpose=FetchPurpose.CALLBACK.value)
                 if not gate.refusal(record):
-                    self._push(Lease(record, request.score, ticket=request.ticket))
+                    self.push(Lease(record, request.score, ticket=request.ticket))
         if pages:
             store.db.transact(lambda: self._processor.queue(*pages))
 
     def retry(self, results: Sequence[FetchResult], scores: Sequence[PageScores]) -> None:
         for result, score in zip(results, scores, strict=True):
-            if result.lease.record.purpose == FetchPurpose.CALLBACK and score.will_retry:
-                self._push(result.lease._replace(attempts=result.lease.attempts + result.outcome.sent))
+            if result.lease.record.purpose in (FetchPurpose.CALLBACK, FetchPurpose.GATE) and score.will_retry:
+                self.push(result.lease._replace(attempts=result.lease.attempts + result.outcome.sent))
 
     def lease(self, count: int) -> list[Lease]:
         leases: list[Lease] = []
@@ -60,7 +60,7 @@ class OwnRequestQueue:
     def _lease_host(self, host: str) -> int | None:
         return self._crawl.store.db.transact(lambda: self._frontier.lease_host(host))
 
-    def _push(self, lease: Lease) -> None:
+    def push(self, lease: Lease) -> None:
         self._pushed += 1
         heapq.heappush(self._by_host[lease.record.host], (-lease.score, self._pushed, lease))
 

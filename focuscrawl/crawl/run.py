@@ -20,6 +20,7 @@ from focuscrawl.crawl.sealing import unsealed
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
+from focuscrawl.crawl.trouble.cookie_gates import CookieGates
 from focuscrawl.crawl.trouble.outage import OutageWatch
 from focuscrawl.crawl.upkeep import Upkeep
 from focuscrawl.store.queue.frontier import Frontier
@@ -38,6 +39,7 @@ class CrawlRun(RunInterface):
         self._frontier = frontier = Frontier(crawl.store.db, crawl.run, self._mode.pace(_usual_pace(crawl)))
         self._processor = ResultProcessor(crawl, self._mode, frontier)
         self._own_requests = OwnRequestQueue(crawl, frontier, self._processor)
+        self._cookie_gates = CookieGates(crawl)
         self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share)
         frontier.reclaim_expired()
         if mode.discovers:
@@ -68,6 +70,8 @@ class CrawlRun(RunInterface):
         self._leaser.note(given.results)
         self._long_lists.pending |= any(result.later_links for result in given.results)
         self._own_requests.retry(given.results, scores)
+        for hop in self._cookie_gates.next_hops(given.results, scores):
+            self._own_requests.push(hop)
         self._own_requests.add(given.own_requests)
         deliveries = self._deliveries(given.items_awaited)
         # The items that were awaited may end the run, so they go out before any new request.

@@ -17,6 +17,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from twisted.web.client import HTTPConnectionPool
 from w3lib.url import safe_url_string
 
+from focuscrawl.core.records import REFUSING
 from focuscrawl.download.connections import Download, LenientFactory
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.download.tls import TrustPolicy
@@ -25,6 +26,7 @@ from focuscrawl.topics.secrets import Secrets, merged_cookies
 
 _IDLE_SECONDS = 3  # Below common keep-alive limits, and it bounds open sockets on a crawl of many hosts.
 _RENDERS_AT_ONCE = 8
+_MAY_PASS = (*REFUSING, 407, 408, 429)
 
 
 class CountedHandler(HTTP11DownloadHandler):
@@ -120,6 +122,7 @@ class CountedHandler(HTTP11DownloadHandler):
         with wrap_twisted_exceptions():
             response = await maybe_deferred_to_future(download.download_request(request))
         self._closers[server] = response.protocol != "HTTP/1.1"
-        if "dataloss" in response.flags or ("Location" in response.headers and "Set-Cookie" in response.headers):
+        gives_cookie = "Location" in response.headers and "Set-Cookie" in response.headers
+        if "dataloss" in response.flags or gives_cookie or response.status in _MAY_PASS or response.status >= 500:
             request.meta["dont_cache"] = True  # The next request may well get the page.
         return response

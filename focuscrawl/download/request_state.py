@@ -17,6 +17,7 @@ from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 from focuscrawl.core.packing import zstd
 from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome, PageScores, Reply, RobotsFile
 from focuscrawl.download.failures import cause_of
+from focuscrawl.web.answers import file_answer
 from focuscrawl.web.locating.urls import normalise, origin_of
 
 logger = logging.getLogger("focuscrawl")
@@ -107,6 +108,8 @@ class RequestState:
         if isinstance(error, RequestStopped):
             reply = error.reply or Reply()
             result = FetchResult(lease, error.outcome, error.detail, reply, kind=self.kind, cause=error.cause)
+            if error.outcome == Outcome.UNWANTED:
+                result = result._replace(answer=file_answer(lease.record.url, self.head))
         elif self.render:
             result = FetchResult(lease, Outcome.NOT_RENDERED, cause_of(error).value)
         elif isinstance(error, IgnoreRequest) and isinstance(error.__cause__, _DecompressionMaxSizeExceeded):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from focuscrawl.core.cells import counted, one_line
 from focuscrawl.core.records import Outcome
 from focuscrawl.crawl.messages import Progress, Summary
-from focuscrawl.focus.gating.gate import NOT_ALLOWED, STALE_PATTERN
+from focuscrawl.focus.gating.gate import IDLE_PARAMETER, NOT_ALLOWED, STALE_PATTERN
 from focuscrawl.store.queue.urls import DEFERRED
 from focuscrawl.web.locating.urls import hide_passwords
 
@@ -126,7 +126,7 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
             f"Nearly every page passed ({summary.collection:,} of {summary.judged:,}). Unless these sites are all "
             "about the topic, narrow it with AND or NOT, or label some pages and train."
         )
-    if STALE_PATTERN in summary.refusals:
+    if STALE_PATTERN in summary.refusals or IDLE_PARAMETER in summary.refusals:
         lines.append("If a trap is none, -a traps=off lets its URLs in.")
     if NOT_ALLOWED in summary.refusals and summary.ending == "exhausted" and not summary.found:
         lines.append("-a allow also bars the pages that lead to those you want. Let it match them too, or seed them.")

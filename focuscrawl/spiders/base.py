@@ -27,7 +27,7 @@ from focuscrawl.web.media import kinds_to_read
 from focuscrawl.wiring import CrawlAddon, add_components
 
 _SLOW_FILE_FACTOR = 6
-_UNCACHED = (FetchPurpose.RENDER, FetchPurpose.REVISIT, FetchPurpose.CONTROL, FetchPurpose.PROBE)
+_CACHED = (FetchPurpose.VISIT, FetchPurpose.SITEMAP, FetchPurpose.CALLBACK)
 # Each failure is a recorded outcome, so these would only repeat it.
 _NOISY_LOGGERS = ("scrapy.core.downloader", "scrapy.downloadermiddlewares.httpcompression")
 # Scrapy keeps these for one download, so they must not pass from a response to the next request.
@@ -94,7 +94,7 @@ class FocusSpider(Spider):
             request.meta["download_timeout"] = _SLOW_FILE_FACTOR * self.settings.getfloat("DOWNLOAD_TIMEOUT")
         if record.purpose == FetchPurpose.PROBE:
             request.meta["dont_obey_robotstxt"] = state.robots = True
-        if lease.attempts or record.purpose in _UNCACHED:
+        if lease.attempts or lease.asked_before or record.purpose not in _CACHED:
             request.meta["dont_cache"] = True  # The cache holds the very reply that is in doubt.
         return request
 

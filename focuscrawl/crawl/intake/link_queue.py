@@ -18,7 +18,7 @@ from focuscrawl.web.sitemaps import INDEX_PLACE
 
 _SEED_SITEMAP_WORTH, _OTHER_SITEMAP_WORTH = 0.7, 0.2
 _MAX_SITEMAPS = 200
-_MAX_RETURNS = 4  # Redirects after which a chain may no longer go back to a URL that it has been to.
+_MAX_RETURNS = 6  # Redirects after which a chain may no longer go back to a URL that it has been to.
 # The gate cannot see these reasons, so a new link does not lift them.
 _LASTING = ("", ROBOTS_REFUSAL, UNREACHABLE, DEFERRED, IDLE_PARAMETER, REDIRECT_LOOP)
 

@@ -13,7 +13,7 @@ from focuscrawl.core.records import Document, FetchPurpose, FetchResult, Lease, 
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.sealing import sealed, unsealed_template
 from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.web.answers import NOT_FOUND, is_challenge, page_answer, redirect_answer, status_answer
+from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.locating.urls import normalise, origin_of, path_of, resolve, url_id
@@ -58,7 +58,7 @@ class ResponseParser(ParserInterface):
                 return result._replace(outcome=Outcome.UNCHANGED, detail="")
             if reply.status in REDIRECTS:
                 return self._redirect(result, reply.header("location"))
-            if lease.record.purpose == FetchPurpose.CALLBACK and reply.status < 300:
+            if lease.record.purpose in (FetchPurpose.CALLBACK, FetchPurpose.GATE) and reply.status < 300:
                 return result._replace(outcome=Outcome.ANSWERED, detail="")
             if reply.status not in (200, 203):
                 transient = reply.status in _TRY_AGAIN or reply.status >= 500
@@ -68,9 +68,10 @@ class ResponseParser(ParserInterface):
             kind = sniff(reply.body, reply.header("content-type"))[0]
             is_seed = lease.record.depth == 0 and lease.record.tier != Tier.EXAMPLE and kind in (OTHER, "doc")
             if lease.record.purpose == FetchPurpose.SITEMAP or kind == FEED or (is_seed and is_listing(reply.body)):
-                return self._listing(result, reply.body)
+                return self._listing(result._replace(kind=kind if kind == "html" else ""), reply.body)
             if kind == OTHER:
-                return result._replace(outcome=Outcome.UNWANTED, detail=kind, kind=kind)
+                answer = file_answer(lease.record.url, reply.body)
+                return result._replace(outcome=Outcome.UNWANTED, detail=kind, kind=kind, answer=answer)
             return self._page(result._replace(detail="", kind=kind), reply)
         except Unreadable as error:
             return result._replace(outcome=Outcome.UNREADABLE, detail=plain(str(error))[:200])

@@ -109,8 +109,6 @@ class ResultProcessor:
         options, lease = self._crawl.options, result.lease
         if not result.outcome.sent:
             return result.outcome not in (Outcome.REFUSED, Outcome.PROBED)
-        if lease.record.purpose == FetchPurpose.REVISIT and result.outcome == Outcome.REDIRECT:
-            return result.sets_cookie and not lease.attempts and result.reply.status not in (301, 308)
         retries = options.retry_times if options.retry_enabled and lease.record.purpose != FetchPurpose.REVISIT else 0
         return result.transient and lease.attempts < retries
 
@@ -168,10 +166,12 @@ class ResultProcessor:
             return
         if result.outcome in (Outcome.HTTP_ERROR, Outcome.SOFT_404) or _goes_elsewhere(result):
             batch.offers += self.traps.put_back_session(record)
-        if result.may_pass:
+        page_for_a_sitemap = record.purpose == FetchPurpose.SITEMAP and result.kind == "html" and not result.links
+        if result.may_pass or page_for_a_sitemap:
             self._store.urls.defer(record, result.lease.score / 2)
         elif result.outcome == Outcome.REDIRECT:
             self.links.follow_redirect(result, batch)
+            batch.yields += self.traps.of_redirect(record, result.links[0].link.url)
         elif result.outcome == Outcome.SITEMAP:
             self._store.revisits.hint(result.modified_hints)
             self._store.backlog.add(record.id, result.zone, len(result.links), result.later_links)

@@ -2,13 +2,13 @@
 
 from enum import Enum, auto
 
-from focuscrawl.core.records import FetchResult, Outcome
+from focuscrawl.core.records import TEMPORARY_REDIRECTS, FetchResult, Outcome
 from focuscrawl.focus.freshness.changes import difference
 from focuscrawl.store.pages import StoredPage
+from focuscrawl.web.answers import is_checkpoint
 from focuscrawl.web.template import for_judging
 
 _GONE = (404, 410)
-_TEMPORARY = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
 
 
 class RevisitFinding(Enum):
@@ -25,7 +25,7 @@ def finding_of(result: FetchResult, old: StoredPage) -> tuple[RevisitFinding, st
     if result.reply.status in _GONE or result.outcome == Outcome.SOFT_404:
         return RevisitFinding.GONE, result.detail or "soft 404"
     elsewhere = result.outcome == Outcome.REDIRECT and result.links[0].id != old.record.id
-    if elsewhere and result.reply.status not in _TEMPORARY:
+    if elsewhere and result.reply.status not in TEMPORARY_REDIRECTS and not is_checkpoint(result.detail):
         return RevisitFinding.MOVED, f"moved to {result.detail}"
     if result.page is None:
         return (RevisitFinding.SAME if result.outcome == Outcome.UNCHANGED else RevisitFinding.UNKNOWN), ""

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from urllib.parse import unquote
 
 from cachetools import LRUCache
 
@@ -10,7 +11,8 @@ from focuscrawl.focus.gating import traps
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, STALE_PATTERN, Gate
 from focuscrawl.focus.gating.novelty import NoveltyFilter
 from focuscrawl.store import Store
-from focuscrawl.web.locating.urls import LIKELY_SESSION, url_id
+from focuscrawl.web.locating.listing_urls import listing_url
+from focuscrawl.web.locating.urls import LIKELY_SESSION, host_of, path_of, url_id
 
 _REMEMBERED_INDEXES = 10_000
 _REQUESTS_BETWEEN_TRIALS = 100
@@ -26,6 +28,7 @@ class TrapDetector:
         self._credited: LRUCache[int, bool] = LRUCache(_REMEMBERED_INDEXES)
         self._wider: LRUCache[str, list[str]] = LRUCache(_REMEMBERED_INDEXES)
         self._guessed: LRUCache[int, tuple[str, int, str]] = LRUCache(_REMEMBERED_INDEXES)
+        self._tried_in: LRUCache[tuple[str, str], bool] = LRUCache(_REMEMBERED_INDEXES)
         self._dropped: Counter[str] = Counter()
         self._trial_at = 0
 
@@ -45,6 +48,14 @@ class TrapDetector:
         self._wider.update((pattern, patterns[number + 1 :]) for number, pattern in enumerate(patterns))
         return [(pattern, PatternYield.STALE) for pattern in patterns]
 
+    def of_redirect(self, record: UrlRecord, target: str) -> Yields:
+        """A share link only hands its own page's address to another site."""
+        address, parameters = record.url.partition("?")[0], traps.parameters_of(record.url)
+        if not parameters or host_of(target) == record.host or len(path := unquote(path_of(address))) < 2:
+            return []
+        shares = path in unquote(target.partition("?")[2])
+        return [(traps.parameter_keys(record.host, p)[0], PatternYield.STALE) for p in parameters if shares]
+
     def without_idle_parameters(self, record: UrlRecord) -> str:
         gate, idle = self._gate, []
         if "?" not in record.url or not record.depth or record.redirects:
@@ -53,7 +64,8 @@ class TrapDetector:
             key = min(gate.cut_patterns.intersection(traps.parameter_keys(record.host, parameter)), default="")
             if key and gate.finds_traps:
                 self._dropped[key] += 1
-                idle += [] if self._dropped[key] in _PARAMETER_TRIALS else [parameter]
+                due = self._dropped[key] in _PARAMETER_TRIALS
+                idle += [] if due or self._may_matter_here(record, parameter) else [parameter]
             elif LIKELY_SESSION.match(parameter) and self._may_drop_session(record, parameter):
                 idle.append(parameter)
         return traps.without(record.url, idle) if idle else record.url
@@ -64,6 +76,18 @@ class TrapDetector:
             return []
         self._store.history.count_yields([(self._guessed[record.id][0], PatternYield.FRESH)])
         return self._store.urls.revive([IDLE_PARAMETER])
+
+    def _may_matter_here(self, record: UrlRecord, parameter: str) -> bool:
+        """What changes nothing on a site's articles may turn the pages of its lists, or pick a script's page."""
+        bare_url, name = traps.without(record.url, [parameter]), traps.parameter_keys(record.host, parameter)[1]
+        if listing_url(record.url).number > max(1, listing_url(bare_url).number):
+            return True
+        bare = self._store.urls.get(url_id(bare_url))
+        if bare is None or bare.state != "done":
+            return False
+        place = name, next(pattern for pattern in traps.patterns_of(bare_url) if pattern.endswith("*"))
+        untried, self._tried_in[place] = place not in self._tried_in, True
+        return untried or not (bare.alias_of or self._store.pages.minhash(bare.record.id) is not None)
 
     def _may_drop_session(self, record: UrlRecord, parameter: str) -> bool:
         name, bare = traps.parameter_keys(record.host, parameter)[1], url_id(traps.without(record.url, [parameter]))

@@ -4,17 +4,28 @@ A members' area or a row of dead links looks the same, so a page that the site h
 If that control gets the same answer, the host is left alone and its URLs are put back.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
 from focuscrawl.core.notices import warn
-from focuscrawl.core.records import REFUSING, FetchPurpose, FetchResult, Lease, Outcome, Tier, UrlRecord
+from focuscrawl.core.records import (
+    REFUSING,
+    TEMPORARY_REDIRECTS,
+    FetchPurpose,
+    FetchResult,
+    Lease,
+    Outcome,
+    Tier,
+    UrlRecord,
+)
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.web.answers import (
     NOT_FOUND,
     PLACEHOLDER_CHARS,
+    REDIRECT_TO,
     SAME_PAGE,
     in_words,
     page_answer,
@@ -22,8 +33,11 @@ from focuscrawl.web.answers import (
 )
 
 _IN_A_ROW, _DEAD_LINKS_IN_A_ROW, _MOST_IN_A_ROW = 5, 10, 160
+_ALL_AT_ONCE = 3  # So many pages that go the same way, with no control to vouch for it, stay in doubt.
 _PAUSE = 900.0
+_UNPROVEN = 0.1  # Of its score, for a URL refused by a host that has served nothing. The next run then tries another.
 _HOSTS = 5000
+_NOTICE_CHARS = 3 * PLACEHOLDER_CHARS
 _WATCHED = (FetchPurpose.VISIT, FetchPurpose.REVISIT)
 
 
@@ -41,6 +55,10 @@ class _Streak:
     last_page: int = 0
     looks_like_refusal: bool = False
 
+    @property
+    def has_served(self) -> bool:
+        return bool(self.good_page or self.last_page)
+
 
 class BlockDetector:
     def __init__(self, crawl: OpenedCrawl, control_tier: Tier) -> None:
@@ -48,6 +66,7 @@ class BlockDetector:
         self._streaks: LRUCache[str, _Streak] = LRUCache(_HOSTS)
         self._blocked = crawl.store.hosts.blocked()
         self._lone: LRUCache[str, int] = LRUCache(_HOSTS)  # Who gave each refusal-like answer, or 0 for several.
+        self._givers: LRUCache[str, dict[str, int] | None] = LRUCache(_HOSTS)  # None once a control has cleared it.
 
     def try_blocked_hosts(self) -> None:
         """Each gets one request at the start of a run."""
@@ -73,10 +92,16 @@ class BlockDetector:
 
     def conclude(self) -> list[FetchResult]:
         """No more evidence will come in this run."""
-        believed = []
-        for streak in list(self._streaks.values()):
-            believed += self._end(streak)
-        return believed
+        ended = [(streak, self._end(streak)) for streak in list(self._streaks.values())]
+        alike = Counter(result.answer for _, doubtful in ended for result in doubtful)
+        any_served = any(streak.has_served for streak, _ in ended)
+
+        def is_plausible(streak: _Streak, doubtful: list[FetchResult]) -> bool:
+            if streak.answer != NOT_FOUND:  # Different pages do not turn into the same one, on any hosts.
+                return alike[streak.answer] < (_ALL_AT_ONCE if streak.answer.startswith(REDIRECT_TO) else 2)
+            return streak.has_served or (len(doubtful) if any_served else alike[NOT_FOUND]) < _ALL_AT_ONCE
+
+        return [result for streak, doubtful in ended if is_plausible(streak, doubtful) for result in doubtful]
 
     def _note_answer(self, host: str, result: FetchResult, doubtful: FetchResult | None) -> list[FetchResult]:
         streak, record, believed = self._streaks[host], result.lease.record, []
@@ -99,6 +124,8 @@ class BlockDetector:
             streak.looks_like_refusal = False
         if looks_like_refusal(result):
             self._count_refusal(record.id, result.answer, streak)
+        elif result.page and record.purpose == FetchPurpose.VISIT and len(result.page.document.text) < _NOTICE_CHARS:
+            self._count_notice(record, result.answer)
         streak.leases.setdefault(record.id, result.lease)
         streak.doubtful += [doubtful] if doubtful else []
         if host in self._blocked:
@@ -115,6 +142,15 @@ class BlockDetector:
         elif first not in (0, identity):
             self._lone[answer] = 0
             self._store.urls.set_provisional([first], True)
+
+    def _count_notice(self, record: UrlRecord, answer: str) -> None:
+        """A longer notice is told by the different addresses that give it, on any hosts and in any order."""
+        givers = self._givers.setdefault(answer, {})
+        if givers is None:
+            return
+        givers[record.url.partition("?")[0].removesuffix("index.html").rstrip("/")] = record.id
+        if len(givers) >= _ALL_AT_ONCE:
+            self._store.urls.set_provisional(givers.values() if len(givers) == _ALL_AT_ONCE else [record.id], True)
 
     def _test(self, host: str, streak: _Streak, result: FetchResult) -> list[FetchResult]:
         control = self._control_for(host, streak)
@@ -144,7 +180,7 @@ class BlockDetector:
         return None
 
     def _acquit(self, streak: _Streak) -> list[FetchResult]:
-        believed = streak.doubtful
+        believed, self._givers[streak.answer] = streak.doubtful, None
         self._store.urls.set_provisional(streak.leases, False)
         streak.leases, streak.landings, streak.doubtful = {}, [], []
         streak.control_sent = streak.looks_like_refusal = False
@@ -161,6 +197,8 @@ class BlockDetector:
 
     def _block(self, host: str, streak: _Streak, answer: str) -> None:
         store, leases = self._store, list(streak.leases.values())
+        if not self._control_for(host, streak):
+            leases = [lease._replace(score=_UNPROVEN * lease.score) for lease in leases]
         false_pages = [
             lease.record.id for lease in (*leases, *streak.landings) if lease.record.purpose == FetchPurpose.VISIT
         ]
@@ -188,4 +226,6 @@ class BlockDetector:
 def looks_like_refusal(result: FetchResult) -> bool:
     if result.page:
         return len(result.page.document.text) < PLACEHOLDER_CHARS // 2 and len(result.page.links) < 3
-    return result.reply.status in (*REFUSING, 302, 303, 307)
+    return result.reply.status in (*REFUSING, *TEMPORARY_REDIRECTS) or (
+        result.outcome == Outcome.UNWANTED and bool(result.answer)
+    )

@@ -113,10 +113,13 @@ class Frontier:
                 trouble = result.detail
             elif sent and not blocked:
                 failures, trouble = 0, ""
+        free_at = asked * (now + self._pace.delay)
+        if result.reply.status == 429 and result.retry_after and self._is_sibling_paused(record.host, domain, now):
+            free_at = max(free_at, ready_at)  # The limit is evidently the whole domain's.
         requests = self._db.value(
             """UPDATE servers SET open_requests = open_requests - 1, requests = requests + ?,
             free_at = {greatest}(free_at, ?) WHERE name = ? RETURNING requests""",
-            *(sent, asked * (now + self._pace.delay), domain),
+            *(sent, free_at, domain),
         )
         discount = self._pace.discount(requests)
         address = result.address if result.address not in ("", domain.strip("[]")) else address
@@ -192,6 +195,10 @@ class Frontier:
         )
         return _ReadyHost._make(row) if row else None
 
+    def _is_sibling_paused(self, host: str, domain: str, now: float) -> bool:
+        statement = "SELECT 1 FROM hosts WHERE domain = ? AND host != ? AND failures > 0 AND ready_at > ? LIMIT 1"
+        return self._db.row(statement, domain, host, now + self._pace.delay) is not None
+
     def _slow_requests(self) -> int:
         statement = "SELECT sum(busy) FROM hosts WHERE busy > 0 AND owner = ? AND seconds > ?"
         return int(self._db.value(statement, self._owner, _TARPIT) or 0)
@@ -233,7 +240,9 @@ class Frontier:
         validators = (
             self._db.row("SELECT etag, modified FROM pages WHERE id = ? AND gone = 0", record.id) if revisit else None
         )
-        return Lease(record, priority - record.tier, token, attempts, *(validators or ()))
+        asked_before = self._db.row("SELECT 1 FROM fetches WHERE id = ? LIMIT 1", record.id) is not None
+        etag, modified = validators or ("", "")
+        return Lease(record, priority - record.tier, token, attempts, etag, modified, asked_before)
 
     def _occupy(self, host: str, now: float) -> int:
         """Count one more open request to a host, and return its token."""

@@ -202,6 +202,13 @@ class Urls:
             priority = 0.5 WHERE retry_at < 0 AND state = 'done' AND purpose = 'visit'"""
         )
 
+    def revive_seeds(self) -> None:
+        self._db.run(
+            """UPDATE urls SET state = 'queued', alias_of = NULL, tier = ?, priority = ?
+            WHERE depth = 0 AND redirects = 0 AND state = 'done' AND purpose = 'visit'""",
+            *(int(Tier.SEED), Tier.SEED + 0.5),
+        )
+
     def set_provisional(self, ids: Iterable[int], provisional: bool) -> None:
         """What these URLs gave may have been a site's refusal, so the next run asks again, though not for ever."""
         statement = "UPDATE urls SET retry_at = ? WHERE id {among} AND state = 'done' AND deferrals < 3"
