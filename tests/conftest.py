@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from focuscrawl import iter_items
 from tests.sites import Site
 
 ROOT = Path(__file__).parent.parent
@@ -86,6 +87,12 @@ class User:
 
     def export(self, *words, topic="birds"):
         return self.run("export", topic, "-O", "export.jsonl", *words, feed="export.jsonl")
+
+    def stored(self, state=None, topic="birds", off_topic=False):
+        """What an export would give, without the cost of a process."""
+        state = state or self.folder / "crawls" / topic
+        state = state if "://" in str(state) else self.folder / state
+        return Ran(0, "", "", list(iter_items(topic, state, off_topic=off_topic)))
 
     def write(self, name, content):
         path = self.folder / name

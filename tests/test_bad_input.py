@@ -55,7 +55,7 @@ def test_unreachable_seeds_point_to_the_demo_and_undo_a_restart(user, serve):
     user.crawl(serve(mixed_site(birds=2, others=2)))
     ran = user.crawl(closed, restart=1, check=False)
     assert ran.code and "connection refused" in ran.err.splitlines()[-1] and "make demo" in ran.err
-    assert len(ran.items) == len(user.export().items) == 2
+    assert len(ran.items) == len(user.stored().items) == 2
 
 
 def test_state_of_another_topic_a_newer_format_or_a_damaged_file_is_refused(user):

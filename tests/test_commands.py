@@ -11,10 +11,13 @@ from importlib.util import find_spec
 import pytest
 
 import focuscrawl
+from focuscrawl.api import default_options
 from focuscrawl.collection.selection import Selection
 from focuscrawl.learning import labelling
+from focuscrawl.output.explain import Explainer
 from focuscrawl.output.export import export, format_of
 from focuscrawl.store import Store
+from focuscrawl.topics.topic import load_topic
 from tests.conftest import User, needs
 from tests.sites import Site, mixed_site, page, redirect, wait_until
 
@@ -74,11 +77,12 @@ def test_the_whole_path_works_on_either_store(user, serve, state):
     assert "7 on topic" in run("status") and "Wrote" in run("report")
 
 
-def test_explain_says_why_a_url_was_not_fetched_and_how_a_file_would_be_judged(crawled):
+def test_explain_says_why_a_url_was_not_fetched_and_how_a_file_would_be_judged(crawled, store):
     user, site = crawled
+    explainer = Explainer(load_topic("birds"), store, default_options())
     queued = next(path for path in site.pages if path.count("/") == 2 and path not in site.paths)
     for path, reason in {"/private": "refused: robots.txt", queued: "still queued at rank", "/x": "never seen"}.items():
-        assert reason in user.run("explain", "birds", site.url + path).out
+        assert any(reason in text for _, text in explainer.url(site.url + path))
     assert "would be on topic" in user.run("explain", "birds", user.write("new.html", page("birds", "new"))).out
     assert "\x1b" not in user.run("explain", "birds", site.url + "/birds/2").out
 

@@ -104,7 +104,7 @@ def test_restart_sets_the_old_crawl_aside(user, serve):
     user.crawl(site)
     assert len(user.crawl(site, restart=1, budget=2).items) == 1
     (aside,) = (user.folder / "crawls/birds").glob("earlier-*")
-    assert len(user.export("--state", aside).items) == 3
+    assert len(user.stored(aside).items) == 3
 
 
 def endless_site(serve):
@@ -126,7 +126,7 @@ def test_kill_and_resume_loses_nothing_and_repeats_at_most_16(user, serve):
         process.communicate()
     ran = user.run(*command)
     assert len(set(site.paths)) == 400 and len(site.paths) <= 400 + 2 * 16
-    assert ran.paths == user.export().paths == sorted(f"/{n}" for n in range(1, 400, 2))
+    assert ran.paths == user.stored().paths == sorted(f"/{n}" for n in range(1, 400, 2))
 
 
 def test_ctrl_c_stops_cleanly_while_other_commands_work_and_a_second_crawl_is_refused(user, serve):
@@ -141,7 +141,7 @@ def test_ctrl_c_stops_cleanly_while_other_commands_work_and_a_second_crawl_is_re
     err = process.communicate(timeout=30)[1]
     assert "interrupted" in err and "the same command resumes" in err and "Traceback" not in err
     assert "requests," in err and "recent harvest" in err
-    assert read_items(user.folder / "items.jsonl") == user.export().items
+    assert read_items(user.folder / "items.jsonl") == user.stored().items
 
 
 def test_a_dry_crawl_can_be_set_to_stop(user, serve):

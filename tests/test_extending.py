@@ -132,7 +132,7 @@ def test_an_interrupted_run_sends_its_held_pages_through_async_pipelines(user, s
     wait_until(lambda: len(site.paths) > 15)
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1]
-    items, stored = read_items(user.folder / "items.jsonl"), user.export().items
+    items, stored = read_items(user.folder / "items.jsonl"), user.stored().items
     assert len(items) >= 14 and all(item["while_open"] for item in items)
     assert {item["url"] for item in items} == {item["url"] for item in stored} - {f"{site.url}/3"}
 

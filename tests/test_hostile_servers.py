@@ -67,7 +67,7 @@ def test_encodings_by_bom_header_meta_and_detection(user, serve):
         "/cyrillic": text(5, russian).encode("cp1251"),
     }
     user.crawl(serve({"/": page("cooking", 0, pages), **pages}))
-    texts = [item["text"] for item in user.export("--all").items]
+    texts = [item["text"] for item in user.stored(off_topic=True).items]
     assert sum("blåmeis og rødstrupe" in text for text in texts) == 4 and any("Птицы зимуют" in text for text in texts)
 
 

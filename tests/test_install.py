@@ -76,4 +76,4 @@ def test_a_crawl_runs_on_scrapyd_through_its_api(user, source):
         server.terminate()
         server.wait()
     assert "Fetched 30" in next((user.folder / "logs").rglob("*.log")).read_text()
-    assert len(user.export(topic="cycling").items) >= 10
+    assert len(user.stored(topic="cycling").items) >= 10

@@ -24,7 +24,7 @@ def test_a_section_is_followed_to_its_end_and_neither_listings_nor_the_template_
         item["role"] == "content" and item["title"] == f"Day {item['url'].rpartition('/')[2]}" for item in ran.items
     )
     assert not any(TAGLINE in item["text"] for item in ran.items)
-    roles = {item["url"].removeprefix(site.url): item["role"] for item in user.export("--all", "--state", state).items}
+    roles = {item["url"].removeprefix(site.url): item["role"] for item in user.stored(state, off_topic=True).items}
     assert roles["/"] == roles["/tag/birds/page/3/"] == "listing"
     assert "/tag/" not in user.run("search", "birds", "nest", "--limit", 50, "--state", state).out
     widened = set(user.crawl(site, budget=1, listings=1, state=state).paths)

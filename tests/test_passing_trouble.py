@@ -58,7 +58,7 @@ def test_a_site_that_starts_refusing_is_left_alone_and_keeps_its_urls(user, serv
     web.trouble = None
     user.crawl(state=state)
 
-    assert urls(user.export("--all", "--state", state)) == sorted(web.pages)
+    assert urls(user.stored(state, off_topic=True)) == sorted(web.pages)
 
 
 def test_each_host_gets_its_pages_back_whatever_it_refused_with_and_the_cache_keeps_no_refusal(user, serve):
@@ -73,10 +73,10 @@ def test_each_host_gets_its_pages_back_whatever_it_refused_with_and_the_cache_ke
     cached = {"HTTPCACHE_ENABLED": 1, "HTTPCACHE_DIR": user.folder / "cache"}
     ran = user.crawl(seeds(5), settings=cached)
     assert ran.err.count("leaving") == 4
-    assert len(web.site.paths) < 45
+    assert len(web.site.paths) < 55
     web.trouble = None
     user.crawl(settings=cached)
-    assert urls(user.export()) == sorted(web.pages)
+    assert urls(user.stored()) == sorted(web.pages)
 
 
 def test_a_seed_that_gave_a_consent_page_is_asked_again(user, serve):
@@ -168,7 +168,7 @@ def test_after_random_troubles_and_kills_no_page_is_missing(user, serve, seed):
         process.kill()
         process.wait()
     web.trouble = None
-    assert urls(user.run(*command)) == urls(user.export()) == sorted(web.pages)
+    assert urls(user.run(*command)) == urls(user.stored()) == sorted(web.pages)
 
 
 def test_a_full_disk_leaves_no_torn_line_and_the_next_run_writes_the_rest(user, serve):

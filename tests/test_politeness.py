@@ -111,7 +111,7 @@ def test_page_level_rules(user, serve):
         "/preview": ruled("preview", meta="max-image-preview:none"),
     }
     site = serve({"/": page("birds", 0, pages, extra='<a rel="nofollow" href="/hinted">x</a>'), **pages})
-    assert user.crawl(site).paths == user.export("--all").paths == ["/", "/nofollow", "/preview", "/theirs"]
+    assert user.crawl(site).paths == user.stored(off_topic=True).paths == ["/", "/nofollow", "/preview", "/theirs"]
     assert set(site.paths) - {"/", *pages} == {
         "/from-noindex",
         "/from-ours",

@@ -49,7 +49,7 @@ def test_the_feed_holds_only_on_topic_differences(user, serve, state):
     )
     assert len(site.paths) == len(set(site.paths)) == 13 and "/birds/5" not in site.paths
     assert next(hit for hit in site.hits if hit.path == "/birds/0").headers["If-None-Match"] == '"v1"'
-    assert user.export("--state", state).paths == [f"/birds/{n}" for n in (0, 1, 2, 4, 5, 6, 7)]
+    assert user.stored(state).paths == [f"/birds/{n}" for n in (0, 1, 2, 4, 5, 6, 7)]
     with Store.existing("birds", state) as store:
         assert len(store.pages.responses(url_id(site.url + "/birds/2"))) == 2
     assert user.crawl(spider="refresh", state=state).items == []
@@ -132,7 +132,7 @@ def test_a_blank_reply_loses_no_page_and_a_move_to_an_alias_is_followed(user, se
     user.crawl(site)
     site.pages |= {"/birds/0": redirect("/new-home"), "/birds/1": "<html></html>"}
     assert changes(user.crawl(spider="refresh")) == {"birds/0": "gone", "new-home": "new"}
-    assert user.export().paths == ["/birds/1", "/birds/2", "/new-home"]
+    assert user.stored().paths == ["/birds/1", "/birds/2", "/new-home"]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_workers_start_together_share_the_work_and_keep_each_hosts_delay(user, s
     for site in sites:
         assert len(site.paths) == len(set(site.paths)) == 14 and min(site.gaps) >= 0.4
     urls = {item["url"] for n in range(3) for item in read_items(user.folder / f"{n}.jsonl")}
-    assert len(urls) == len(user.export("--state", postgres).items) == 56
+    assert len(urls) == len(user.stored(postgres).items) == 56
 
 
 def test_a_killed_workers_hosts_are_taken_over(user, serve, postgres):
@@ -51,7 +51,7 @@ def test_a_killed_workers_hosts_are_taken_over(user, serve, postgres):
     killed_at, site.pages["/3"] = time.monotonic(), usual
     assert_finished(start_workers(user, 1, site, postgres))
     assert site.hits[-1].time - killed_at < 60 and len(site.paths) == 7
-    assert len(user.export("--state", postgres).items) == 6
+    assert len(user.stored(postgres).items) == 6
 
 
 def test_workers_ride_out_a_database_restart(user, serve):
@@ -64,7 +64,7 @@ def test_workers_ride_out_a_database_restart(user, serve):
         time.sleep(2)
         cluster.start()
         assert_finished(workers)
-        assert len(user.export("--state", cluster.url).items) == 75
+        assert len(user.stored(cluster.url).items) == 75
     assert [len(site.paths) for site in sites] == [25, 25, 25]
 
 
