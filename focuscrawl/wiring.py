@@ -49,6 +49,8 @@ _BY_KEY: dict[str, dict[str, str | None]] = {
 }
 # These say how a project is laid out or logs, which is not for an add-on to decide.
 _PROJECT_ONLY = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "LOG_LEVEL", "ADDONS")
+# Above this, Scrapy sends no request. With its own 5 MB, one long sitemap or PDF would stop the crawl while it is read.
+_BYTES_BEING_READ = 128 * 2**20
 
 
 class OfflineAddon:
@@ -75,6 +77,7 @@ class CrawlAddon(OfflineAddon):
         super().update_settings(settings)
         settings.set("SCHEDULER", "focuscrawl.scheduler.FrontierScheduler", "spider")
         settings.set("ITEM_PROCESSOR", "focuscrawl.runtime.item_output.DrainingPipelineManager", "addon")
+        settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", _BYTES_BEING_READ, "addon")
         for name, components in _COMPONENTS.items():
             add_components(settings, name, components)
         for name, entries in _BY_KEY.items():

@@ -14,7 +14,7 @@ from tests.sites import Answer, mixed_site, page, redirect, wait_until
 MINE = """
 import asyncio, scrapy
 from itemadapter import ItemAdapter
-from scrapy.exceptions import DropItem
+from scrapy.exceptions import CloseSpider, DropItem
 from focuscrawl.spiders.topic import TopicSpider
 
 class Slow:
@@ -69,6 +69,17 @@ class Endless(TopicSpider):
     name = "endless"
     def parse(self, response, number=0):
         yield response.follow(f"/next/{number}", self.parse, cb_kwargs={"number": number + 1})
+
+class Lingering(TopicSpider):
+    name, others = "lingering", 0
+    async def parse(self, response):
+        self.others += 1
+        if response.url.endswith("/large"):
+            self.others = 0
+            for _ in range(1000):
+                await asyncio.sleep(0.01 * (self.others < 10))
+            yield {"others": self.others}
+            raise CloseSpider
 
 class Plain(scrapy.Spider):
     name = "plain"
@@ -243,3 +254,11 @@ def test_the_manuals_script_and_pipeline(user, serve):
     assert "too short" in script(site.url).stderr
     assert [item["words"] for item in read_items(user.folder / "items.jsonl")] == [90] and min(site.gaps) >= 1
     assert re.search("ERROR.*'no such file' is neither", script("no such file").stderr)
+
+
+def test_a_large_reply_that_is_being_read_holds_up_no_request(user, serve):
+    large = serve({"/large": page("birds", 5000) + f"<!--{'x' * 6_000_000}-->"})
+    many = serve({"*": endless})
+    seeds, settings = f"{large.url}/large,{many.url}/", OWN_SPIDERS | {"DOWNLOAD_DELAY": 0.05}
+    items = user.crawl(seeds, spider="lingering", budget=200, settings=settings).items
+    assert [item["others"] >= 10 for item in items if "others" in item] == [True]

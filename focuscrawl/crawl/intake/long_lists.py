@@ -29,7 +29,9 @@ class LongLists:
             self.pending = self._crawl.store.db.transact(self._step)
             spent = time.monotonic() - began
             self._due_at = began + 2 * spent
-            self._slices = max(1, min(int(self._slices * _STEP_SECONDS / (spent + 1e-3)), _MOST_SLICES))
+            fitting = int(self._slices * _STEP_SECONDS / (spent + 1e-3))
+            # A step that found nothing to do, or an easy slice, says little about the next.
+            self._slices = max(1, min(fitting, 2 * self._slices, _MOST_SLICES)) if self.pending else 1
 
     def _step(self) -> bool:
         store, learner, batch = self._crawl.store, self._crawl.learner, Batch()
