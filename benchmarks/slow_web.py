@@ -24,7 +24,7 @@ from benchmarks.webs import SHARED, load_tasks
 
 HOSTS, SEEDS = 300, 5
 WARM_UP, WINDOW = 30, 45
-LATENCY = 0.05
+LATENCY = 0.3
 
 
 def speed(crawlee: str | None) -> None:
