@@ -162,3 +162,18 @@ def test_a_word_to_avoid_is_kept_apart_from_a_topic_word_with_its_stem(wanted, a
         extractor.vector(Document("", text=f"{word} " * 3, language="en")).mentions for word in (wanted, avoided)
     ]
     assert [mention.body > 0 for mention in mentions] == [True, False]
+
+
+@pytest.mark.parametrize(("word", "is_cooking"), [("cuisine", True), ("music", False)])
+def test_a_subject_is_known_by_its_words_where_no_page_names_it(word, is_cooking):
+    pages = texts("cooking", 12) + texts("finance", 30)
+    assert verdicts(learner_of(Topic(word, {"": (word,)})), pages) == [is_cooking] * 12 + [False] * 30
+
+
+@pytest.mark.parametrize(
+    ("topic", "word", "counts"),
+    [("astronomy", "astronomers", True), ("cryptography", "cryptographic", True), ("pottery", "Potter", False)],
+)
+def test_words_derived_from_the_topics_count(topic, word, counts):
+    extractor = FeatureExtractor(Topic(topic, {"": (topic,)}))
+    assert (extractor.terms(topic)[0] in extractor.terms(word)) == counts

@@ -92,6 +92,8 @@ def test_a_crawl_that_finds_nothing_on_one_host_moves_to_another(user, serve):
         ("/page/4/", Shape.ARCHIVE, "", 4),
         ("/tags/", Shape.INDEX, "/tags", 0),
         ("/2019/05/a-post/", Shape.OTHER, "/2019/05/a-post", 0),
+        ("/2019/05/42/", Shape.OTHER, "/2019/05/42", 0),
+        ("/2019/05/1984/", Shape.OTHER, "/2019/05/1984", 0),
         ("/archives/a-post.html", Shape.OTHER, "/archives/a-post", 0),
     ],
 )

@@ -12,7 +12,7 @@ from focuscrawl.core.records import Floats
 from focuscrawl.focus.calibration import probability
 
 _SHARPNESS = 5.0
-_MARGIN = 0.05  # Of the gap between the groups.
+_MARGIN = 0.11  # Of the gap between the groups.
 _BANDWIDTH = 1.0
 _OWN_VOICE = 4.0  # A page's own support counts as much as that of this many pages like it.
 _LONE_GAP, _GAP_SLACK = 4.0, 0.5

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 # Shares of a full support.
 _SUPPORT_OF_WORDS = {"bias": 0.0, "full_body": 0.55, "words_opening": 0.3, "words_title": 0.15}
-_FILED_SUPPORT, _MOST_BY_EXAMPLES = 0.9, 0.8
+_FILED_SUPPORT, _MOST_BY_EXAMPLES, _MOST_BY_MEANING = 0.9, 0.8, 0.5
 # Log-odds from the topic's words alone, which are positive only for a page that is full of them.
 _WORDS_ALONE = {"bias": -7.4, "body": 2.0, "opening": 0.8, "title": 0.8}
 _FULL_MENTION, _STRONGEST_MENTION = 1.2, 3.5
 # Each pair is the closeness at which support begins, and the span over which it grows to 1.
-_BY_EXAMPLES, _BY_EMBEDDING = (0.03, 0.1), (0.3, 0.5)
+_BY_EXAMPLES, _BY_MEANING, _BY_EMBEDDING = (0.03, 0.1), (0.05, 0.3), (0.3, 0.5)
 # How far the words of a phrase count apart, if it is loose and if it is a set phrase.
 _APART_IF_LOOSE, _APART_IF_SET = 0.7, 0.15
 _STRICTNESS_IF_SET = 2.5  # The power to which a part of a set phrase is raised.
@@ -95,7 +95,10 @@ class SupportReader:
         features["meaning"] = self._meaning(pages)
         if self._embedder:
             features["meaning_words"] = self._embedder.topic_closeness(self._embedder.pages(pages))
-            support = 1 - (1 - support) * (1 - _ramp(features["meaning_words"], *_BY_EMBEDDING))
+            by_meaning = _ramp(features["meaning_words"], *_BY_EMBEDDING)
+        else:
+            by_meaning = _MOST_BY_MEANING * _ramp(features["meaning"], *_BY_MEANING)
+        support = 1 - (1 - support) * (1 - by_meaning)
         model = np.zeros(len(pages))
         if self._model:
             model = np.array([self._model.log_odds(page.vector) for page in pages])

@@ -42,6 +42,7 @@ _REMEMBERED_CHUNKS = 100_000
 _FUNCTION_WORD = 2.5e-3
 _RAREST = 2e-6
 _MAX_WORD_LENGTH = 40
+_LONG_STEM = 8  # A shorter one, less its ending, may be another word: "pottery" and "Potter".
 
 
 def term_id(term: str) -> int:
@@ -87,7 +88,8 @@ class Language:
         self._unstemmed = _other_senses(words, unwanted, self._stem)
         self._avoided_stems = frozenset(map(self._stem, unwanted))
         self._topic_stems = frozenset(self._unstemmed.get(word) or self._stem(word) for word in words)
-        self._topic_prefixes = tuple(sorted(stem for stem in self._topic_stems if len(stem) >= 5))
+        self._stem_of_prefix = {_prefix(stem, code): stem for stem in sorted(self._topic_stems) if len(stem) >= 5}
+        self._topic_prefixes = tuple(self._stem_of_prefix)
         self._terms_of_chunk = _Memo(self._analyse_chunk).__getitem__
         self._ids_of_chunk = _Memo(self._pack_chunk).__getitem__
         self.idf_by_id = np.zeros(TERM_SPACE, np.float32)  # For the terms that `term_ids` has met.
@@ -155,7 +157,7 @@ class Language:
         parts = self._split(word) if self._compounds and len(word) >= 7 else []
         if stem.startswith(self._topic_prefixes) and stem not in self._avoided_stems:
             # "musician" speaks of "music".
-            parts += [prefix for prefix in self._topic_prefixes if stem.startswith(prefix)]
+            parts += [whole for prefix, whole in self._stem_of_prefix.items() if stem.startswith(prefix)]
         return " ".join(dict.fromkeys([stem, *parts]))
 
     def _split(self, word: str) -> list[str]:
@@ -172,6 +174,11 @@ class Language:
         if stem in self._topic_stems:
             return 1.0 if length >= 5 else 1e-3
         return min(self.frequency(stem), 1e-4) + 1e-9 if length >= 4 else 0.0
+
+
+def _prefix(stem: str, code: str) -> str:
+    """The English stemmer leaves "astronomi" of "astronomy", but "astronom" of "astronomer" and "astronomical"."""
+    return stem.removesuffix("i") if code == "en" and len(stem) >= _LONG_STEM else stem
 
 
 def _other_senses(wanted: list[str], avoided: list[str], stem: Callable[[str], str]) -> dict[str, str]:

@@ -19,8 +19,11 @@ _FORUM_BOARD = r"^/c/(?:[^/]+/){1,2}\d+$|/(?:viewforum|forumdisplay)\.php\?|/for
 _INDEX = re.compile(
     rf"/(?:{_SECTION_WORDS}|archives?|archiv|archivos?|blog|posts|articles|news)(?:/|\.html?)?$|{_FORUM_BOARD}"
 )
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+# A post that is named "1984" or "42" follows its date, and is no archive.
 _ARCHIVE = re.compile(
-    r"/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|/(?:19|20)\d\d_\d\d_\d\d_archive|/(?:authors?|autor)/[^/]+/?$|[?&](?:m=\d{4,8}|author=\d+)"
+    rf"(?<!\d/\d\d)/{_YEAR}(?:/{_MONTH}(?:/{_DAY})?)?/?$|/{_YEAR}_\d\d_\d\d_archive"
+    r"|/(?:authors?|autor)/[^/]+/?$|[?&](?:m=\d{4,8}|author=\d+)"
 )
 _PAGE_NUMBER = re.compile(
     r"/(?:page|pagina|página|seite|sayfa|halaman)[/-]?(\d{1,4})(?:/|\.html?)?(?=$|\?)"
