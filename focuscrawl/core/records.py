@@ -18,6 +18,8 @@ else:  # Commands that never compute should not pay for importing NumPy.
 REFUSING = (202, 401, 403, 451)  # Statuses with which sites turn robots away. Firewalls send 202 with a browser check.
 TEMPORARY_REDIRECTS = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
 
+DEFERRED = "failed for now"  # Why a URL waits for a later run.
+
 
 class Zone(IntFlag):
     """Kinds of network address. Public addresses need no flag."""

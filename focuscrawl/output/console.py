@@ -7,10 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from focuscrawl.core.cells import counted, one_line
-from focuscrawl.core.records import Outcome
+from focuscrawl.core.records import DEFERRED, Outcome
 from focuscrawl.crawl.messages import Progress, Summary
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, NOT_ALLOWED, STALE_PATTERN
-from focuscrawl.store.queue.urls import DEFERRED
 from focuscrawl.web.locating.urls import hide_passwords
 
 if TYPE_CHECKING:

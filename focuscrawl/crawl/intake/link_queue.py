@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache
 
-from focuscrawl.core.records import AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
+from focuscrawl.core.records import DEFERRED, AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, REDIRECT_LOOP, UNREACHABLE, Gate
 from focuscrawl.focus.learner import Learner
 from focuscrawl.focus.ranking import evidence
 from focuscrawl.store import Store
-from focuscrawl.store.queue.urls import DEFERRED, QueueEntry
+from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.web.locating.addresses import ADDRESS_REFUSALS
 from focuscrawl.web.locating.robots import ROBOTS_REFUSAL
 from focuscrawl.web.sitemaps import INDEX_PLACE

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from focuscrawl.core.records import FetchPurpose, Lease, Tier, UrlRecord
+from focuscrawl.core.records import DEFERRED, FetchPurpose, Lease, Tier, UrlRecord
 from focuscrawl.store.engines.database import Database, Row, marks
 from focuscrawl.store.queue.hosts import Hosts
 
@@ -18,7 +18,6 @@ _UPSERT = f"""INSERT INTO urls ({", ".join(UrlRecord._fields)}, priority, reason
     WHERE urls.state IN ('queued', 'parked') AND urls.purpose = excluded.purpose"""
 
 
-DEFERRED = "failed for now"
 _EXACT = 200_000
 # Seconds before a later run tries again, by how many runs have failed.
 _RETRY_INTERVALS = (0, 0, 600, 3600, 6 * 3600, 86400, 3 * 86400, 7 * 86400, 30 * 86400)
