@@ -11,9 +11,11 @@ import pytest
 
 from focuscrawl import iter_items
 from tests.sites import Site
+from tests.warm_start import run_scrapy
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+TIMEOUT = 150
 
 
 def needs(available, what):
@@ -54,6 +56,7 @@ class User:
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a crawl's processes compiles the project anew.
         self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings", "OMP_NUM_THREADS": "1"}
+        self._usual_env = dict(self.env)
 
     def start(self, *words, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -61,14 +64,18 @@ class User:
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | options)
 
     def run(self, *words, check=True, feed="items.jsonl", stdin="", **options):
-        process = self.start(*words, **options)
-        try:
-            out, err = process.communicate(stdin, timeout=150)
-        finally:
-            process.kill()
+        if options or self.env != self._usual_env:  # Libraries may read these as they load.
+            process = self.start(*words, **options)
+            try:
+                out, err = process.communicate(stdin, timeout=TIMEOUT)
+            finally:
+                process.kill()
+            code = process.returncode
+        else:
+            code, out, err = run_scrapy(list(map(str, words)), self.folder, self.env, stdin, TIMEOUT)
         assert "Traceback" not in err, err
-        assert not check or process.returncode == 0, err
-        return Ran(process.returncode, out, err, read_items(self.folder / feed))
+        assert not check or code == 0, err
+        return Ran(code, out, err, read_items(self.folder / feed))
 
     def command(self, seeds=None, *words, spider="topic", topic="birds", settings=None, **arguments):
         """Keywords become -a arguments. There is no delay unless `settings` gives one."""
