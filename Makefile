@@ -6,7 +6,7 @@ demo: .venv/installed
 	@.venv/bin/python -m focuscrawl.demo
 
 test: .venv/installed
-	.venv/bin/python -m pytest -q -n 6 --dist worksteal
+	.venv/bin/python -m pytest -q -n 8 --dist worksteal
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv
