@@ -12,9 +12,9 @@ import time
 
 import pytest
 
-from focuscrawl.core.records import UrlRecord
+from focuscrawl.core.records import DEFERRED, UrlRecord
 from focuscrawl.store import Store
-from focuscrawl.store.queue.urls import DEFERRED, QueueEntry
+from focuscrawl.store.queue.urls import QueueEntry
 from tests.conftest import read_items
 from tests.proxied_web import REFUSALS, ProxiedWeb, seeds, tree
 from tests.sites import Answer, page, redirect, wait_until

@@ -128,10 +128,10 @@ class CrawlRun(RunInterface):
         if self._upkeep.run_if_due() or self._feeding:
             deliveries = self._mode.feed.settled(self._crawl.learner.memory.seen)
             self._feeding = bool(deliveries)
-        pages = self._crawl.store.pages
-        if awaited and not deliveries and pages.count_held() >= awaited:
+        releases = self._crawl.store.releases
+        if awaited and not deliveries and releases.count_held() >= awaited:
             self._refits.settle()
-            return self._mode.feed.unsettled() if pages.count_held() >= awaited else []
+            return self._mode.feed.unsettled() if releases.count_held() >= awaited else []
         return deliveries
 
     def _next_leases(self, backlog: int) -> tuple[list[Lease], float, str]:

@@ -8,11 +8,13 @@ from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.store import schema
 from focuscrawl.store.engines.database import Database
 from focuscrawl.store.engines.sqlite import Sqlite
+from focuscrawl.store.fingerprints import Fingerprints
 from focuscrawl.store.history import History
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.queue.backlog import Backlog
 from focuscrawl.store.queue.hosts import Hosts
 from focuscrawl.store.queue.urls import Urls
+from focuscrawl.store.releases import Releases
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.templates import Templates
@@ -24,6 +26,7 @@ class Store:
         self.topic, self.slug = topic, slug_of(topic)
         self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
         self.urls, self.pages = Urls(self.db), Pages(self.db)
+        self.fingerprints, self.releases = Fingerprints(self.db), Releases(self.db, self.pages)
         self.templates, self.hosts, self.backlog = Templates(self.db), Hosts(self.db), Backlog(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
 

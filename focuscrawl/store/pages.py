@@ -1,4 +1,4 @@
-"""The fetched pages: their text and responses, their verdicts, and which of them a feed has been given."""
+"""The fetched pages: their text, responses and verdicts."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
-from focuscrawl.core.records import Document, FetchResult, Fingerprint, Reply, Role, SiteTemplate, UrlRecord
+from focuscrawl.core.records import Document, FetchResult, Reply, Role, SiteTemplate, UrlRecord
 from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.store.engines.database import Database, Row, marks
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
@@ -18,7 +18,7 @@ COLLECTED = f"{FOUND} AND gone = 0"
 
 _FROM = """FROM pages JOIN urls ON urls.id = pages.id
     JOIN versions ON versions.id = pages.id AND versions.version = pages.version"""
-_BATCH = 100
+PAGES_PER_BATCH = 100
 
 
 class StoredPage(NamedTuple):
@@ -129,7 +129,7 @@ class Pages:
             self._db.run(f"DELETE FROM {table} WHERE id = ?", identity)
 
     def outdated(self) -> Iterator[list[StoredPage]]:
-        return self._batches("outdated = 1")
+        return self.batches("outdated = 1")
 
     def read_again(self, identity: int, document: Document, listings: bool) -> None:
         """Replace what an earlier release made of a page's stored body."""
@@ -140,10 +140,6 @@ class Pages:
         )
         statement = "UPDATE versions SET text = ? WHERE id = ? AND version = (SELECT version FROM pages WHERE id = ?)"
         self._db.run(statement, pack(document.text.encode()), identity, identity)
-
-    def set_fingerprint(self, identity: int, fingerprint: Fingerprint) -> None:
-        statement = "UPDATE pages SET digest = ?, minhash = ?, indexed = 0 WHERE id = ?"
-        self._db.run(statement, fingerprint.digest, fingerprint.minhash, identity)
 
     def admit_listings(self) -> None:
         self._db.run("UPDATE pages SET withheld = 0 WHERE withheld = 1")
@@ -168,10 +164,11 @@ class Pages:
         templates = Templates(self._db).among(record_in(row).host for row in rows) if rows else {}
         return [_stored(row, templates) for row in rows]
 
-    def _batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
+    def batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
         """In fetch order. Each batch is its own query, so a running crawl is never held up."""
         seq = -1
-        while batch := self._select(f"pages.seq > ? AND {condition} ORDER BY pages.seq LIMIT {_BATCH}", seq, *values):
+        next_batch = f"pages.seq > ? AND {condition} ORDER BY pages.seq LIMIT {PAGES_PER_BATCH}"
+        while batch := self._select(next_batch, seq, *values):
             yield batch
             seq = batch[-1].seq
 
@@ -190,16 +187,13 @@ class Pages:
             if choices:
                 conditions.append(f"{column} {{among}}")
                 values.append(self._db.among(choices))
-        return self._batches(" AND ".join(conditions), *values)
-
-    def released_earlier(self, run: int, last_seq: int) -> Iterator[list[StoredPage]]:
-        return self._batches(f"{COLLECTED} AND released > 0 AND released != ? AND pages.seq <= ?", run, last_seq)
+        return self.batches(" AND ".join(conditions), *values)
 
     def unlabelled(self) -> Iterator[list[StoredPage]]:
-        return self._batches("label IS NULL")
+        return self.batches("label IS NULL")
 
     def unindexed(self) -> Iterator[list[StoredPage]]:
-        return self._batches(f"{COLLECTED} AND indexed = 0")
+        return self.batches(f"{COLLECTED} AND indexed = 0")
 
     def collected_ids(self) -> list[int]:
         return self._ids(COLLECTED)
@@ -222,9 +216,6 @@ class Pages:
 
     def count_collected(self, after_seq: int = -1) -> int:
         return self._count(f"seq > ? AND {COLLECTED}", after_seq)
-
-    def count_held(self) -> int:
-        return self._count(f"{COLLECTED} AND released = 0")
 
     def count_candidates(self) -> int:
         return self._count("exportable = 1 AND withheld = 0 AND gone = 0")
@@ -276,34 +267,6 @@ class Pages:
             for at, status, headers, body in rows
         ]
 
-    def lookalikes(self, bands: Sequence[int], kind: str) -> list[tuple[int, str, bytes]]:
-        """The id, digest and MinHash of each page of this kind that shares a band."""
-        rows = self._db.rows(
-            """SELECT id, digest, minhash FROM pages
-            WHERE id IN (SELECT id FROM bands WHERE band {among}) AND kind = ? AND gone = 0 ORDER BY seq""",
-            self._db.among(bands),
-            kind,
-        )
-        return [(identity, digest, minhash) for identity, digest, minhash in rows]
-
-    def minhash(self, identity: int) -> bytes | None:
-        minhash: bytes | None = self._db.value("SELECT minhash FROM pages WHERE id = ? AND gone = 0", identity)
-        return minhash
-
-    def add_bands(self, identity: int, bands: Sequence[int]) -> None:
-        self._db.run_many(
-            "INSERT INTO bands VALUES (?, ?) ON CONFLICT DO NOTHING", [(b, identity) for b in sorted(bands)]
-        )
-
-    def claim_canonical(self, canonical: int, identity: int) -> None:
-        """A URL's id serves as one more band."""
-        self.add_bands(identity, [canonical])
-
-    def claimant_of(self, canonical: int) -> int | None:
-        """The first page that named this URL as its canonical one."""
-        identity: int | None = self._db.value("SELECT id FROM bands WHERE band = ?", canonical)
-        return identity
-
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
         self._db.run_many(
@@ -332,25 +295,6 @@ class Pages:
 
     def labels(self) -> dict[int, bool]:
         return {i: bool(label) for i, label in self._db.rows("SELECT id, label FROM pages WHERE label IS NOT NULL")}
-
-    def release(self, run: int, settled_seq: int, sure_before: float) -> list[StoredPage]:
-        """Hand a batch of held on-topic pages to a run's feed: those old enough, and those long beyond doubt."""
-        ids = self._db.column(
-            f"""UPDATE pages SET released = ? WHERE id IN (
-                SELECT id FROM pages WHERE {COLLECTED} AND released = 0
-                AND (seq <= ? OR (score >= 0.75 AND fetched_at < ? AND script_shell = 0))
-                ORDER BY seq LIMIT {_BATCH} {{skip_locked}}) RETURNING id""",
-            *(-run, settled_seq, sure_before),
-        )
-        return self.among(ids)
-
-    def confirm_release(self, ids: Sequence[int], run: int) -> None:
-        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released < 0", run, self._db.among(ids))
-
-    def unconfirmed(self, except_runs: Sequence[int]) -> Iterator[list[StoredPage]]:
-        """Pages that were handed to a run which died, so that its feed may lack them."""
-        condition = f"released < 0 AND {COLLECTED} AND NOT -released {{among}}"
-        return self._batches(condition, self._db.among(except_runs))
 
 
 def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:

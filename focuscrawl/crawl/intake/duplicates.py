@@ -23,7 +23,7 @@ class DuplicateFinder:
             return None
         fingerprint = page.fingerprint
         # A page and its PDF are two things to collect.
-        for identity, digest, minhash in self._store.pages.lookalikes(bands_of(fingerprint), page.document.kind):
+        for identity, digest, minhash in self._store.fingerprints.lookalikes(bands_of(fingerprint), page.document.kind):
             if identity != record.id and (
                 digest == fingerprint.digest
                 or (similarity(minhash, fingerprint.minhash) >= NEAR_DUPLICATE and not self._differs(identity, page))
@@ -32,8 +32,8 @@ class DuplicateFinder:
                 return identity
         # Sites often point every page at one canonical URL by mistake, so the texts must agree too.
         named = self._store.urls.final(url_id(page.document.canonical)) if page.document.canonical else None
-        for other in (named and named.record.id, self._store.pages.claimant_of(record.id)):
-            stored = self._store.pages.minhash(other) if other and other != record.id else None
+        for other in (named and named.record.id, self._store.fingerprints.claimant_of(record.id)):
+            stored = self._store.fingerprints.minhash(other) if other and other != record.id else None
             if other and stored and similarity(stored, fingerprint.minhash) >= _SAME_BY_CANONICAL:
                 return None if self._differs(other, page) else other
         return None
@@ -42,10 +42,10 @@ class DuplicateFinder:
         """Make a page findable, by its text and by the URL that it calls canonical."""
         if not _comparable(page) or page.document.noindex:
             return
-        self._store.pages.add_bands(record.id, bands_of(page.fingerprint))
+        self._store.fingerprints.add_bands(record.id, bands_of(page.fingerprint))
         canonical = page.document.canonical
         if canonical and url_id(canonical) != record.id:
-            self._store.pages.claim_canonical(url_id(canonical), record.id)
+            self._store.fingerprints.claim_canonical(url_id(canonical), record.id)
 
     def folded(self, url: str) -> str:
         origin = origin_of(url)

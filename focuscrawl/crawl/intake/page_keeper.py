@@ -95,7 +95,7 @@ class PageKeeper:
         return result.page is None or self._is_rewritten(old, result.page)
 
     def _is_rewritten(self, old: StoredPage, page: AnalysedPage) -> bool:
-        return similarity(self._store.pages.minhash(old.record.id) or b"", page.fingerprint.minhash) < _REWRITTEN
+        return similarity(self._store.fingerprints.minhash(old.record.id) or b"", page.fingerprint.minhash) < _REWRITTEN
 
     def _apply_finding(self, result: FetchResult, old: StoredPage, seq: int, batch: Batch) -> None:
         store, record, page = self._store, result.lease.record, result.page

@@ -39,5 +39,5 @@ class SiteTemplates:
         unjudged = {found.page.id: found.page for found in batch.found_links if found.page}
         for identity, own in self._learner.use_template(record.host, template, earlier, unjudged).items():
             fingerprint = fingerprint_of(own.text)
-            store.pages.set_fingerprint(identity, fingerprint)
-            store.pages.add_bands(identity, bands_of(fingerprint))
+            store.fingerprints.replace(identity, fingerprint)
+            store.fingerprints.add_bands(identity, bands_of(fingerprint))

@@ -87,7 +87,7 @@ class TrapDetector:
             return False
         place = name, next(pattern for pattern in traps.patterns_of(bare_url) if pattern.endswith("*"))
         untried, self._tried_in[place] = place not in self._tried_in, True
-        return untried or not (bare.alias_of or self._store.pages.minhash(bare.record.id) is not None)
+        return untried or not (bare.alias_of or self._store.fingerprints.minhash(bare.record.id) is not None)
 
     def _may_drop_session(self, record: UrlRecord, parameter: str) -> bool:
         name, bare = traps.parameter_keys(record.host, parameter)[1], url_id(traps.without(record.url, [parameter]))
@@ -99,7 +99,7 @@ class TrapDetector:
             self._dropped[name] += 1
             return False
         stored = self._store.urls.get(bare)
-        if stored and stored.state == "done" and not stored.alias_of and self._store.pages.minhash(bare) is None:
+        if stored and stored.state == "done" and not stored.alias_of and self._store.fingerprints.minhash(bare) is None:
             return False
         self._guessed[bare] = name, record.parent, parameter
         return True

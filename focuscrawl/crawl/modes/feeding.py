@@ -40,10 +40,10 @@ class CollectionFeed:
         self._store, self._run = store, run
         self._earlier: Iterator[list[StoredPage]] = iter(())
         if replay:
-            self._earlier = store.pages.released_earlier(run, store.history.last_seq())
+            self._earlier = store.releases.earlier(run, store.history.last_seq())
         others = store.history.latest_runs(100) if store.db.shared else []
         alive = [other.number for other in others if not other.ending and store.db.now() - other.seen_at < _ALIVE]
-        self._unconfirmed = store.pages.unconfirmed([run, *alive])
+        self._unconfirmed = store.releases.unconfirmed([run, *alive])
         self._given_out: list[int] = []
 
     def settled(self, pages_seen: int) -> list[Delivery]:
@@ -60,14 +60,14 @@ class CollectionFeed:
             return [Delivery(item, replayed=True) for item in items_of(self._store, pages)]
         unconfirmed = next(self._unconfirmed, [])
         pages = unconfirmed or self._store.db.transact(
-            lambda: self._store.pages.release(self._run, settled_seq, sure_before)
+            lambda: self._store.releases.release(self._run, settled_seq, sure_before)
         )
         self._given_out += [page.record.id for page in pages]
         return [delivery._replace(maybe_written=bool(unconfirmed)) for delivery in _deliveries(self._store, pages)]
 
     def confirm(self) -> None:
         if self._given_out:
-            self._store.pages.confirm_release(self._given_out, self._run)
+            self._store.releases.confirm(self._given_out, self._run)
             self._given_out = []
 
     def delivered(self) -> Counter[str] | None:

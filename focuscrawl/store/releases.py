@@ -1,0 +1,38 @@
+"""Which on-topic pages have been handed to which run's feed."""
+
+from collections.abc import Iterator, Sequence
+
+from focuscrawl.store.engines.database import Database
+from focuscrawl.store.pages import COLLECTED, PAGES_PER_BATCH, Pages, StoredPage
+
+
+class Releases:
+    """`released` is 0 for a held page, minus the run's number once handed over, and the number once confirmed."""
+
+    def __init__(self, db: Database, pages: Pages) -> None:
+        self._db, self._pages = db, pages
+
+    def release(self, run: int, settled_seq: int, sure_before: float) -> list[StoredPage]:
+        """Hand a batch of held on-topic pages to a run's feed: those old enough, and those long beyond doubt."""
+        ids = self._db.column(
+            f"""UPDATE pages SET released = ? WHERE id IN (
+                SELECT id FROM pages WHERE {COLLECTED} AND released = 0
+                AND (seq <= ? OR (score >= 0.75 AND fetched_at < ? AND script_shell = 0))
+                ORDER BY seq LIMIT {PAGES_PER_BATCH} {{skip_locked}}) RETURNING id""",
+            *(-run, settled_seq, sure_before),
+        )
+        return self._pages.among(ids)
+
+    def confirm(self, ids: Sequence[int], run: int) -> None:
+        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released < 0", run, self._db.among(ids))
+
+    def unconfirmed(self, except_runs: Sequence[int]) -> Iterator[list[StoredPage]]:
+        """Pages that were handed to a run which died, so that its feed may lack them."""
+        condition = f"released < 0 AND {COLLECTED} AND NOT -released {{among}}"
+        return self._pages.batches(condition, self._db.among(except_runs))
+
+    def earlier(self, run: int, last_seq: int) -> Iterator[list[StoredPage]]:
+        return self._pages.batches(f"{COLLECTED} AND released > 0 AND released != ? AND pages.seq <= ?", run, last_seq)
+
+    def count_held(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM pages WHERE {COLLECTED} AND released = 0"))
