@@ -7,9 +7,14 @@ import zlib
 
 import brotli
 import pytest
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.settings import Settings
 
 from focuscrawl.core.errors import FocusError
+from focuscrawl.middlewares.cookies import SiteCookiesMiddleware
 from focuscrawl.topics.secrets import Secrets
+from focuscrawl.wiring import OfflineAddon
 from tests.sites import Answer, page, redirect
 
 STUB = {"TWISTED_DNS_RESOLVER": "tests.stub_resolver.StubResolver"}
@@ -34,6 +39,42 @@ def test_a_cookie_gate_is_passed_and_a_loop_is_reported(user, serve):
     assert ran.paths == ["/", "/", "/article"] and "redirect loop 1" in ran.err
     assert site.paths.count("/ping") == 1 and not outside.hits
     assert not any("Cookie" in hit.headers for hit in other.hits)
+
+
+@pytest.mark.parametrize(
+    ("setter", "attributes", "receivers"),
+    [
+        ("club.test", "", ["club.test"]),
+        ("members.club.test", "", ["members.club.test"]),
+        ("club.test", "; Domain=club.test", ["club.test", "members.club.test"]),
+        ("members.club.test", "; Domain=.club.test", ["club.test", "members.club.test"]),
+        ("other.test", "; Domain=club.test", []),
+        ("github.io", "; Domain=github.io", ["github.io"]),
+        ("ann.github.io", "; Domain=github.io", []),
+        ("localhost", "", ["localhost"]),
+        ("127.0.0.1:8000", "", ["127.0.0.1:8000"]),
+    ],
+)
+def test_a_cookie_reaches_subdomains_only_if_it_names_their_domain(setter, attributes, receivers):
+    OfflineAddon().update_settings(Settings())
+    middleware, url = SiteCookiesMiddleware(), f"http://{setter}/"
+    middleware.process_response(Request(url), Response(url, headers={"Set-Cookie": f"session=hush{attributes}"}))
+    hosts = ["club.test", "members.club.test", "other.test", "github.io", "ann.github.io", "localhost", "a.localhost"]
+    requests = {host: Request(f"http://{host}/") for host in [*hosts, "127.0.0.1:8000"]}
+    for request in requests.values():
+        middleware.process_request(request)
+    assert [host for host, request in requests.items() if "Cookie" in request.headers] == receivers
+
+
+def test_a_renewed_session_stays_off_a_subdomain(user, serve):
+    home = Answer(page("birds", 0, ["/next", "http://members.club.test/"]), headers={"Set-Cookie": "session=new"})
+    proxy = serve({"http://club.test/": home, "*": lambda request: page("birds", request.path)})
+    user.env["http_proxy"] = proxy.url
+    user.write("cookies.txt", "club.test\tFALSE\t/\tFALSE\t0\tsession\told\n")
+    user.crawl("http://club.test/", settings={"FOCUS_COOKIES": "cookies.txt"})
+    sent = {hit.path: hit.headers.get("Cookie") for hit in proxy.hits}
+    assert sent["http://club.test/next"] == "session=new"
+    assert sent["http://members.club.test/"] is sent["http://members.club.test/robots.txt"] is None
 
 
 def test_secrets_go_to_their_host_alone(user, serve):
