@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from focuscrawl.focus.freshness import revisit
-from focuscrawl.focus.freshness.changes import difference
+from focuscrawl.focus.freshness.changes import difference, may_be_edited
 from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
 from focuscrawl.web.locating.urls import url_id
@@ -110,10 +110,65 @@ def test_policies_order_pages_as_documented():
         ("First. Second.", "Second.\nFirst.", False),
         ("The race starts at 10:00 on Sunday.", "The race starts at 11:00 on Sunday.", True),
         ("Tickets cost 20 euros.", "Tickets cost 25 euros.", True),
+        ("Start: 09:30", "Start: 11:00", True),
+        ("09:30", "11:00", True),
+        ("The start is now 09:30.", "The start is now 11:00.", True),
+        ("The winning time is 02:14:07", "The winning time is 03:41:55", True),
+        ("Entries close 2026-05-03 18:00", "Entries close 2026-05-04 12:00", True),
+        ("Call the doctor on 2025550143.", "Call the doctor on 2025550188.", True),
+        ("Updated entry fee: €35", "Updated entry fee: €48", True),
+        ("Updated deadline 3 May 2026", "Updated deadline 4 May 2026", True),
+        ("Room with sea views: 90 a night", "Room with sea views: 140 a night", True),
+        ("At most 40 visitors a day.", "At most 12 visitors a day.", True),
+        ("Capacity: 40 visitors", "Capacity: 12 visitors", True),
+        ("The bridge fell 30 years ago.", "The bridge fell 40 years ago.", True),
+        ("The storks left 3 weeks ago.", "The storks left 5 weeks ago.", True),
+        ("Road: open (updated 2 hours ago)", "Road: closed (updated 5 hours ago)", True),
+        ("Sponsored riders pay 20 euros.", "Sponsored riders pay 25 euros.", True),
+        ("Road: open (updated 2 hours ago)", "Road: open (updated 5 hours ago)", False),
+        ("Posted 11 months ago", "Posted a year ago", False),
+        ("Page generated in 0.031 seconds", "Page generated in 0.27 seconds", False),
+        ("Last edited on 3 May 2026, at 10:15.", "Last edited on 14 June 2026, at 09:02.", False),
+        ("Aktualisiert am 3. Mai 2026", "Aktualisiert am 4. Juni 2026", False),
+        ("© 2025 The club", "© 2026 The club", False),
+        ("", "1 like", False),
     ],
 )
 def test_what_counts_as_a_change(old, new, changed):
     assert bool(difference(f"Birds.\n{old}", f"Birds.\n{new}")) == changed
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Posted by Ilse in Touring and Day Trips, 3 days ago", "Posted by Ilse in Touring and Day Trips, 4 days ago"),
+        ("Posted an hour ago.", "Posted yesterday."),
+        ("vor 3 Stunden", "vor einem Tag"),
+        ("999 likes", "1.2k likes"),
+        ("7 shares · 120 followers", "9 shares · 123 followers"),
+        ("Views: 1,204", "Views: 1,377"),
+        ("This page has been viewed 12 times.", "This page has been viewed 19 times."),
+        ("Sponsored: soap", "Sponsored: shoes"),
+    ],
+)
+def test_relative_times_counts_and_adverts_are_surely_no_edit(old, new):
+    assert not difference(old, new) and not may_be_edited(old, new)
+
+
+def test_an_edit_is_reported_and_what_may_be_one_is_stored(user, serve):
+    lines = {
+        "/birds/0": ("Start: 09:30", "Start: 11:00"),
+        "/birds/1": ("Sunday, 3 May 2026, 09:30", "Sunday, 3 May 2026, 11:00"),
+        "/birds/2": ("Seen 3 hours ago", "Seen 5 hours ago"),
+    }
+    site = serve(mixed_site(birds=4, others=2))
+    site.pages |= {path: page("birds", path, extra=f"<p>{old}</p>") for path, (old, _) in lines.items()}
+    user.crawl(site)
+    site.pages |= {path: page("birds", path, extra=f"<p>{new}</p>") for path, (_, new) in lines.items()}
+    assert changes(user.crawl(spider="refresh")) == {"birds/0": "changed"}
+    texts = {item["url"].removeprefix(site.url): item["text"] for item in user.stored().items}
+    assert [new in texts[path] for path, (_, new) in lines.items()] == [True, True, False]
+    assert user.crawl(spider="refresh").items == []
 
 
 def test_new_links_do_not_starve_the_revisits(user, serve):

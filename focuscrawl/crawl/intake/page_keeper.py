@@ -5,7 +5,7 @@ from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.intake.duplicates import DuplicateFinder
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.intake.rendering import RenderPolicy
-from focuscrawl.crawl.intake.revisits import RevisitFinding, finding_of
+from focuscrawl.crawl.intake.revisits import NO_CHANGE, RevisitFinding, finding_of
 from focuscrawl.crawl.intake.site_templates import SiteTemplates
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.modes.mode import Mode
@@ -61,7 +61,7 @@ class PageKeeper:
         store, record = self._store, result.lease.record
         old = self._stored(record.id)
         finding = finding_of(result, old)[0] if old else RevisitFinding.UNKNOWN
-        same = finding == RevisitFinding.SAME
+        same = finding in NO_CHANGE
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.UNCHANGED) if same else result)
         store.urls.close(record.id)
         if old is None or finding in (RevisitFinding.UNKNOWN, RevisitFinding.SHELL):
@@ -90,7 +90,7 @@ class PageKeeper:
 
     def _is_drastic(self, result: FetchResult, old: StoredPage, finding: RevisitFinding) -> bool:
         """Whether a site that is turning us away would look like this."""
-        if finding == RevisitFinding.SAME or old.gone or not result.answer:
+        if finding in NO_CHANGE or old.gone or not result.answer:
             return False
         return result.page is None or self._is_rewritten(old, result.page)
 
@@ -100,7 +100,7 @@ class PageKeeper:
     def _apply_finding(self, result: FetchResult, old: StoredPage, seq: int, batch: Batch) -> None:
         store, record, page = self._store, result.lease.record, result.page
         finding, summary = finding_of(result, old)
-        same, collected = finding == RevisitFinding.SAME, old.collected
+        same, collected = finding in NO_CHANGE, old.collected
         store.revisits.record_check(record.id, not same and not old.gone, result.reply)
         if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
             store.revisits.mark_gone(record.id)
@@ -108,11 +108,14 @@ class PageKeeper:
                 store.revisits.note_change(record.id, "gone", summary)
             if finding == RevisitFinding.MOVED:
                 self._links.follow_redirect(result, batch)
-        elif page and finding == RevisitFinding.CHANGED:
-            if self._is_rewritten(old, page):
+        elif page and finding in (RevisitFinding.CHANGED, RevisitFinding.RESTAMPED):
+            if not same and self._is_rewritten(old, page):
                 store.pages.reopen_verdict(record.id)
             self._keep(result, page, seq, batch, self._crawl.options.focus_keep_versions, bool(old.exportable))
-            store.revisits.note_change(record.id, *(("changed", summary) if collected else ("new", "")))
+            if not collected:  # It is reported only if its new text is judged on topic.
+                store.revisits.note_change(record.id, "new")
+            elif not same:
+                store.revisits.note_change(record.id, "changed", summary)
         elif page:  # A hub's links can change while its main text does not.
             referrer = Referrer(record, old.score, seq, len(page.links), result.zone)
             batch.found_links.append(PageLinks(referrer, page.links, only_new=True))

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from focuscrawl.core.records import TEMPORARY_REDIRECTS, FetchResult, Outcome
-from focuscrawl.focus.freshness.changes import difference
+from focuscrawl.focus.freshness.changes import difference, may_be_edited
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.web.answers import is_checkpoint
 from focuscrawl.web.template import for_judging
@@ -13,11 +13,15 @@ _GONE = (404, 410)
 
 class RevisitFinding(Enum):
     SAME = auto()
+    RESTAMPED = auto()  # Most likely only a clock has moved. It is stored, in case it was an edit, but not reported.
     CHANGED = auto()
     GONE = auto()
     MOVED = auto()
     SHELL = auto()  # Only a render can tell.
     UNKNOWN = auto()
+
+
+NO_CHANGE = (RevisitFinding.SAME, RevisitFinding.RESTAMPED)
 
 
 def finding_of(result: FetchResult, old: StoredPage) -> tuple[RevisitFinding, str]:
@@ -38,5 +42,7 @@ def finding_of(result: FetchResult, old: StoredPage) -> tuple[RevisitFinding, st
         return RevisitFinding.UNKNOWN, ""
     if document.judged_by != "text" and result.checksum != old.checksum:
         return RevisitFinding.CHANGED, "the file changed"
-    summary = difference(old.own_document.text, for_judging(document, old.template).text)
-    return (RevisitFinding.CHANGED if summary or old.gone else RevisitFinding.SAME), summary
+    before, after = old.own_document.text, for_judging(document, old.template).text
+    if (summary := difference(before, after)) or old.gone:
+        return RevisitFinding.CHANGED, summary
+    return (RevisitFinding.RESTAMPED if may_be_edited(before, after) else RevisitFinding.SAME), ""

@@ -1,52 +1,96 @@
-"""Has a page's main text changed, leaving aside clocks, counters and adverts? If so, say briefly how."""
+"""Has a page's main text changed, leaving aside clocks, counters and adverts? If so, say briefly how.
+
+Only the figure that moves by itself is masked, and only where the words beside it say that it does. So the rest of
+its line still counts, and so does any other figure, whatever it looks like.
+"""
 
 import re
 from collections import Counter
 
 _ADVERT = re.compile(
-    r"(?:advert(?:isement)?s?|sponsored|annonse|anzeige|publicité)\b|(?:ad|advertising|promoted|reklame|iklan)\s*[:#]",
+    r"(?:advert(?:isement)?s?|sponsored(?: content| links?| post)?|annonse|anzeige|publicité)\s*(?:[:#|·–—]|- |$)"
+    r"|(?:ad|advertising|promoted|reklame|iklan)\s*[:#]",
     re.I,
 )
-_TIMESTAMP = re.compile(r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*|\b\d{10}(?:\.\d+|\d{3})?\b")
-_CLOCK = re.compile(r"(?<![\d:])\d\d:\d\d:\d\d(?:\.\d+)?")
-# A short line with one of these words and a number reports on the page or the moment, not on the subject.
-_COUNTER = re.compile(
-    r"©|\b(?:updated|modified|generated|rendered|served (?:in|by|at)|retrieved|(?:current|local|server) time|time now"
-    r"|time is|today is|it is now|ago|visitors?|views|viewed|hits|(?:\d+|users?|guests?|members?|people) online"
-    r"|online:?\s\d+|copyright|oppdatert|sist endret|klokk(?:a|en) er|diperbarui|dilihat|aktualisiert|geändert"
-    r"|mise? à jour|actualizad[oa]|atualizad[oa]|aggiornat[oa]|bijgewerkt|uppdaterad|opdateret|обновлено)\b",
+
+_UNIT = r"(?:se[ckg]|min|hour|hr|stund|heure|hora|day|tag|jour|d[ií]a|week|woche|semai?n|mon|mois|mes)[a-z]*"
+_AGO = (
+    rf"\b(?:(?:about |over )?(?:\d+ ?|an? |one |a few )(?:{_UNIT}|[smhdw]|mo) ago|just now|yesterday"
+    rf"|(?:vor|il y a|hace|há) (?:\d+|eine[rm]|un[ea]?|uma?) {_UNIT}|\d+ \w+ (?:siden|sedan|geleden|yang lalu|назад))\b"
+)
+_NUMBER = r"\d[\d.,]{0,14}(?: \d{3})?[km]?"
+_APPLAUSE = r"(?:like|view|follower|subscriber|upvote|reaction|clap)s?"
+# These also count real things, as in "Capacity: 40 visitors", so they must stand by themselves.
+_TRAFFIC = r"(?:(?:share|visitor|hit|read|comment)s?|(?:(?:users?|guests?|members?|people) )?online|dilihat)"
+_FIELD_START, _FIELD_END = r"(?:^|(?<=[·•|(])|(?<=[·•|,–—-] ))", r"(?! ?[^\W\d])"
+_COUNT = (
+    rf"\b(?:{_NUMBER} {_APPLAUSE}\b{_FIELD_END}|(?:viewed|dilihat) {_NUMBER} (?:times|kali))"
+    rf"|{_FIELD_START}(?:{_NUMBER} {_TRAFFIC}|(?:{_APPLAUSE}|{_TRAFFIC}):? {_NUMBER})\b{_FIELD_END}"
+)
+_TICK = re.compile(f"{_AGO}|{_COUNT}", re.I)
+# An author's own "three days ago" does not move. A full sentence is the author's, unless it is about the page.
+_PROSE = re.compile(r"(?!.*\b(?:posted|published|updated|edited|modified|viewed|online)\b)(?:\S+ ){3}.*[.!?。]$", re.I)
+
+_DATE = (
+    r"(?:\w+(?:day|dag|tag),? )?(?:\d{1,4}[./-]\d\d?[./-]\d{1,4}"
+    r"|(?:\d\d?(?:st|nd|rd|th|\.)? (?:de )?[^\W\d]+\.?|[^\W\d]+\.? \d\d?(?:st|nd|rd|th)?),? (?:de )?\d{4})"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:[ap]m|utc|gmt|ces?t|uhr|z|[+-]\d\d:?\d\d)\b){0,2}"
+_AT = r"[ ,T]+(?:(?:at|kl\.?|um|à|-) )?"
+_MOMENT = (
+    rf"(?:{_DATE}(?:{_AT}{_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?|\d{{10,13}}(?:\.\d+)?|\d[\d.]* ?(?:m?s|sec\w*)\b)"
+)
+_STAMPED = (
+    r"(?:\b(?:updated?|modified|edited|generated|rendered|retrieved|oppdatert|sist endret|diperbarui|aktualisiert"
+    r"|geändert|mise? à jour|ac?tualizad[oa]|aggiornat[oa]|bijgewerkt|uppdaterad|opdateret|обновлено)"
+    r"|^(?:(?:page )?served|(?:the )?(?:(?:current|local|server) time(?: is)?|time (?:is|now))|today is|(?:it is )?now"
+    r"|klokk(?:a|en) er)):? (?:(?:on|at|in|am|le|el|il|op|pada|kl\.?) )?"
+)
+# Each of these is likely to move by itself, but an author could have written it.
+_STAMP = re.compile(
+    rf"{_STAMPED}{_MOMENT}|^{_DATE}{_AT}{_TIME}$|(?:©|\bcopyright\b)[ ©]*\d{{4}}(?: ?[–-] ?\d{{4}})?"
+    r"|\b(?:about |over )?(?:\d\d?|a|one) years? ago\b(?!.*\.$)|^sponsored by .*",
     re.I,
 )
-_TIME_OF_DAY = re.compile(r"(?<![\d:])\d\d?:\d\d\b")
-_YEAR = re.compile(r"\b20\d\d\b")
-_WORD = re.compile(r"\b(?!(?:[ap]m|utc|gmt|ces?t|uhr|kl|at)\b)[^\W\d]{2,}", re.I)
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
+
+_SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\b\d\.)(?<!\b\d\d\.)(?<!\bkl\.)\s+|\n")  # Not within a date.
+_LONGEST_ASIDE = 300
 _EXCERPT = 100
 
 
 def difference(old: str, new: str) -> str:
-    """'' if nothing of substance differs. Reordered sentences are no change."""
-    before, after = _statements(old), _statements(new)
-    keys_before, keys_after = Counter(key for key, _ in before), Counter(key for key, _ in after)
-    removed = [text for key, text in before if keys_before[key] > keys_after[key]]
-    added = [text for key, text in after if keys_after[key] > keys_before[key]]
-    return "; ".join(_describe(verb, texts) for verb, texts in (("added", added), ("removed", removed)) if texts)
+    """A few words on what differs, or '' if nothing of substance does. Reordered sentences are no change."""
+    before, after = Counter(_sentences(old)), Counter(_sentences(new))
+    removed, added = list((before - after).elements()), list((after - before).elements())
+    changes = (("added", _unmatched(added, removed)), ("removed", _unmatched(removed, added)))
+    return "; ".join(_describe(verb, sentences) for verb, sentences in changes if sentences)
 
 
-def _statements(text: str) -> list[tuple[str, str]]:
-    """Each sentence that counts, with a key in which timestamps are masked."""
-    lines = (line for line in text.split("\n") if not (len(line) < 300 and _ADVERT.match(line.strip())))
-    sentences = (" ".join(sentence.split()) for sentence in _SENTENCE_END.split("\n".join(lines)))
-    return [(_CLOCK.sub("#", _TIMESTAMP.sub("#", s)), s) for s in sentences if s and not _is_volatile(s)]
+def may_be_edited(old: str, new: str) -> bool:
+    """Whether the texts differ in more than relative times, counts of readers and adverts."""
+    before, after = _sentences(old), _sentences(new)
+    pairs = zip(before, after, strict=True)
+    return len(before) != len(after) or any(a != b and _without_ticks(a) != _without_ticks(b) for a, b in pairs)
 
 
-def _is_volatile(sentence: str) -> bool:
-    if len(sentence) > 80 or not any(character.isdigit() for character in sentence):
-        return False
-    words = len(_WORD.findall(sentence))
-    # A date may name its weekday and its month.
-    only_a_moment = _TIME_OF_DAY.search(sentence) and words <= (2 if _YEAR.search(sentence) else 1)
-    return bool(only_a_moment or (words <= 7 and _COUNTER.search(sentence)))
+def _sentences(text: str) -> list[str]:
+    lines = (line for line in text.split("\n") if not (len(line) < _LONGEST_ASIDE and _ADVERT.match(line.strip())))
+    return [" ".join(words) for sentence in _SENTENCE_END.split("\n".join(lines)) if (words := sentence.split())]
+
+
+def _unmatched(sentences: list[str], others: list[str]) -> list[str]:
+    """Those that say something, and that the others do not say with another time or count."""
+    keys = [_without_stamps(sentence) for sentence in sentences]
+    surplus = Counter(keys) - Counter(map(_without_stamps, others))
+    return [sentence for sentence, key in zip(sentences, keys, strict=True) if surplus[key] and key.strip("#·•|,. ")]
+
+
+def _without_ticks(sentence: str) -> str:
+    return sentence if len(sentence) > _LONGEST_ASIDE or _PROSE.match(sentence) else _TICK.sub("#", sentence)
+
+
+def _without_stamps(sentence: str) -> str:
+    return sentence if len(sentence) > _LONGEST_ASIDE else _STAMP.sub("#", _without_ticks(sentence))
 
 
 def _describe(verb: str, sentences: list[str]) -> str:
