@@ -3,7 +3,7 @@ PYTHON ?= python3
 .PHONY: demo test
 
 demo: .venv/installed
-	@.venv/bin/python -m focuscrawl.demo
+	@.venv/bin/python -m demo
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n 8 --dist worksteal

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.generated import Server, finish, read_items, start_crawl, text
+from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import UrlRecord
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.focus.ranking.evidence import Referrer, with_link
 from focuscrawl.focus.ranking.kinds import CLASSES, SIGNALS, KindPredictor
 from focuscrawl.focus.text.features import FeatureExtractor

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from focuscrawl.demo.server import PracticeWeb
+from demo.server import PracticeWeb
 from tests.conftest import ROOT, needs, read_items
 from tests.servers import free_port, wait_for_port
 from tests.sites import wait_until
@@ -28,6 +28,11 @@ def python(*words, **options):
     return subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True, text=True, **options)
 
 
+def files_in(folder):
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in paths if path.suffix != ".pyc" and not path.name.startswith(".")}
+
+
 def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_topics(user, source, tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", source)
     target, empty = tmp_path / "installed", tmp_path / "empty"
@@ -35,6 +40,8 @@ def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_
     shutil.rmtree(source)
     empty.mkdir()
     assert (target / "focuscrawl/shipped/models/hiv/model.json").is_file()
+    assert files_in(target / "focuscrawl/shipped/seeds") == files_in(ROOT / "seeds")
+    assert files_in(ROOT / "focuscrawl") <= files_in(target / "focuscrawl") and not list(target.rglob("demo"))
     env = user.env | {"PYTHONPATH": str(target), "SCRAPY_SETTINGS_MODULE": ""}
     with PracticeWeb() as web:
         python(target / "bin/focuscrawl", *user.command(web.home, topic="cycling"), cwd=empty, env=env)
@@ -43,7 +50,7 @@ def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_
 
 
 def test_the_demo_beats_breadth_first_and_ends_by_naming_its_report(user):
-    out = python("-m", "focuscrawl.demo", cwd=user.folder, env=user.env).stdout
+    out = python("-m", "demo", cwd=user.folder, env=user.env).stdout
     learned, blind = map(int, re.search(r"On-topic pages.*\) +(\d+) +(\d+)", out).groups())
     assert learned > blind and "report.html" in out.splitlines()[-1]
     assert (user.folder / "crawls/demo/report.html").exists() and not (user.folder / "models").exists()

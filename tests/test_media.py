@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import UrlRecord
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.focus.ranking.kinds import CLASSES, KindPredictor
 from focuscrawl.web.media import ODT, sniff
 from focuscrawl.web.reading import read_document

@@ -12,9 +12,9 @@ from statistics import mean
 import pytest
 import webencodings
 
+from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Document
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.web.encoding import decode
 from focuscrawl.web.fingerprints import NEAR_DUPLICATE, bands_of, fingerprint_of, similarity
 from focuscrawl.web.html.soft_404 import says_not_found

@@ -13,10 +13,10 @@ from urllib.robotparser import RobotFileParser
 import pypdfium2
 import pytest
 
-from focuscrawl.demo import server
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
-from focuscrawl.demo.pages import HOSTS, read_site
-from focuscrawl.demo.server import PracticeWeb
+from demo import server
+from demo.files import pdf_bytes, wav_bytes
+from demo.pages import HOSTS, read_site
+from demo.server import PracticeWeb
 
 SEEDS = Path(__file__).parent.parent / "seeds"
 

@@ -10,8 +10,8 @@ from statistics import mean
 
 import pytest
 
+from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import Reply, SiteTemplate
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
 from focuscrawl.focus.text.language import Language
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.documents import _with_whole_words

@@ -8,8 +8,8 @@ from socketserver import ThreadingTCPServer
 from threading import Thread
 from typing import Any, Self
 
-from focuscrawl.demo.pages import HOSTS, read_site
-from focuscrawl.demo.render import Resource, render_site
+from demo.pages import HOSTS, read_site
+from demo.render import Resource, render_site
 
 _ADDRESSES = tuple(f"127.0.0.{n}" for n in range(1, len(HOSTS) + 1))
 _NOT_FOUND = Resource("text/html; charset=utf-8", b"<!doctype html><title>Not found</title><h1>Not found</h1>")

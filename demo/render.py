@@ -7,8 +7,8 @@ from html import escape
 from typing import NamedTuple
 from zlib import crc32
 
-from focuscrawl.demo.files import pdf_bytes, wav_bytes
-from focuscrawl.demo.pages import Page, Site
+from demo.files import pdf_bytes, wav_bytes
+from demo.pages import Page, Site
 
 _LINK = re.compile(r"\[([^\]]+)\]\((?:(\w+):)?(/[^)]*)\)")
 _ROBOTS = b"User-agent: *\nDisallow: /private/\n"

@@ -39,7 +39,7 @@ class Site:
 
 
 def read_site(host: str) -> Site:
-    source = (files("focuscrawl.demo") / "hosts" / f"{host}.txt").read_text(encoding="utf-8")
+    source = (files("demo") / "hosts" / f"{host}.txt").read_text(encoding="utf-8")
     text = "\n".join(line for line in source.splitlines() if line and not line.startswith("#"))
     head, *blocks = text.split("\n== ")
     fields = dict(line.split(": ", 1) for line in head.splitlines())

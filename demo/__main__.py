@@ -10,9 +10,9 @@ import sys
 import time
 from pathlib import Path
 
+from demo.pages import read_site
+from demo.server import PracticeWeb
 from focuscrawl.core.cells import counted
-from focuscrawl.demo.pages import read_site
-from focuscrawl.demo.server import PracticeWeb
 
 _BUDGET = 45
 _FOLDER = "crawls/demo"
@@ -21,7 +21,7 @@ _REPORT = f"{_FOLDER}/report.html"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m focuscrawl.demo", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m demo", description=__doc__)
     parser.add_argument("--serve", action="store_true", help="only serve the practice web and print its home URL")
     options = parser.parse_args()
     try:
