@@ -210,6 +210,13 @@ def test_undeclared_encodings(text, encoding, before, after):
     assert text in decode(before + text.encode(encoding) + after)[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1251"])
+def test_a_feed_is_read_in_the_encoding_that_it_declares(encoding):
+    declaration = f"<?xml version='1.0' encoding='{encoding.removesuffix('-sig')}'?>"
+    feed = f"{declaration}<rss><item><title>Птицы</title><link>http://a.test/1</link></item></rss>"
+    assert [entry.link.anchor for entry in read_listing("http://a.test/", feed.encode(encoding))] == ["Птицы"]
+
+
 def test_untidy_sitemaps_lose_no_url():
     spellings = ("?a=1&b=2", "?a=3&amp;b=4", "<![CDATA[?a=5&b=6]]>")
     xml = f"<urlset>{''.join(f'<url><loc>http://a.test/{query}</loc></url>' for query in spellings)}</urlset>"

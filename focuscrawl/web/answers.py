@@ -4,6 +4,7 @@ import re
 from zlib import crc32
 
 from focuscrawl.core.records import Document, Reply
+from focuscrawl.web.encoding import decode
 from focuscrawl.web.media import extension_of, kind_of_extension
 
 SAME_PAGE = "the same page"
@@ -29,7 +30,7 @@ def page_answer(document: Document) -> str:
 
 def file_answer(url: str, body: bytes) -> str:
     """In place of a page, a maintenance notice may come as a line of plain text or JSON."""
-    text = body[:PLACEHOLDER_CHARS].decode("utf-8", "replace")
+    text = decode(body[:PLACEHOLDER_CHARS])[0]
     is_line = 0 < len(body) < PLACEHOLDER_CHARS and "".join(text.split()).isprintable() and "\ufffd" not in text
     return _same_words(text) if is_line and kind_of_extension(extension_of(url)) in ("", "html") else ""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
+from focuscrawl.web.encoding import decode
 from focuscrawl.web.locating.urls import path_of
 
 KINDS = ("html", "pdf", "doc", "audio", "video", "image")
@@ -66,7 +67,7 @@ _FEED = re.compile(_PREAMBLE + rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)
 _HTML = re.compile(
     _PREAMBLE + rb"<(?:!doctype\s+html|html|head|body|title|meta|script|div|table|form|h1|p|a|br)[\s>]", re.S | re.I
 )
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _VAGUE_TYPE = re.compile(r"|.*/(?:octet-stream|(?:force-|x-)?download)")
 
@@ -105,14 +106,17 @@ def sniff(head: bytes, content_type: str = "") -> tuple[str, str]:
             return _refine(media_type, claimed)
     if _FEED.match(head):
         return FEED, claimed or "application/xml"
-    wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
-    binary = not wide and len(_BINARY.findall(head)) > len(head) / 50
-    if _HTML.match(head) or (claimed in _HTML_TYPES and not binary):
+    if _HTML.match(head) or (claimed in _HTML_TYPES and not _is_binary(head, content_type)):
         return "html", claimed if claimed in _HTML_TYPES else "text/html"
     kind = kind_of_type(claimed)
-    if binary:
+    if _is_binary(head, content_type):
         return (kind if kind in ("audio", "video", "image") else OTHER), claimed or "application/octet-stream"
     return ("doc", "text/plain") if claimed == "text/plain" or not kind else (OTHER, claimed)
+
+
+def _is_binary(head: bytes, content_type: str) -> bool:
+    text = decode(head, content_type)[0]
+    return len(_BINARY.findall(text)) > len(text) / 50
 
 
 def _refine(media_type: str, claimed: str) -> tuple[str, str]:

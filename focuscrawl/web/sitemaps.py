@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Link
+from focuscrawl.web.encoding import decode
 from focuscrawl.web.locating.urls import normalise, resolve
 from focuscrawl.web.media import kind_of_type
 
@@ -19,7 +20,7 @@ MAX_SITEMAP_BYTES = 50 * 2**20
 MAX_ENTRIES = 50_000
 LINKS_AT_ONCE = 100  # The rest of a longer list is scored between requests.
 INDEX_PLACE = "sitemap-index"
-_ROOT = re.compile(rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]")
+_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]")
 
 _BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
 
@@ -36,32 +37,31 @@ def read_listing(url: str, body: bytes) -> list[Entry]:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
         except zlib.error as error:
             raise Unreadable("damaged gzip") from error
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = re.sub(r"^<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
-    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if body.startswith(b"{"):
-        return list(islice(_json_entries(url, body), MAX_ENTRIES))
-    if not body.startswith(b"<"):
-        targets = (normalise(line.decode("utf-8", "replace")) for line in islice(io.BytesIO(body), MAX_ENTRIES))
-        return [Entry(Link(target, place="sitemap")) for target in targets if target]
-    # After one bare ampersand, the parser would drop the escaped ones too.
-    body = _BARE_AMPERSAND.sub(lambda match: b"&amp;" if match[0] == b"&" else match[0], body)
-    return list(islice(_xml_entries(url, body), MAX_ENTRIES))
+    return list(islice(_entries(url, decode(body)[0].lstrip()), MAX_ENTRIES))
 
 
 def is_listing(body: bytes) -> bool:
     """For a seed that is neither a page nor plainly a feed: compressed, JSON Feed, odd XML or a list of URLs."""
-    head = body[:20_000].replace(b"\0", b"")
-    lines = [line for line in head.lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()[:20] if line.strip()]
-    if body.startswith(b"\x1f\x8b") or b"jsonfeed.org" in head[:1000]:
+    head = decode(body[:20_000])[0]
+    lines = [line for line in head.splitlines()[:20] if line.strip()]
+    if body.startswith(b"\x1f\x8b") or "jsonfeed.org" in head[:1000]:
         return True
-    all_urls = bool(lines) and all(re.fullmatch(rb"\s*https?://\S+\s*", line) for line in lines)
-    return all_urls or (not re.search(rb"<html", head, re.I) and bool(_ROOT.search(head)))
+    all_urls = bool(lines) and all(re.fullmatch(r"\s*https?://\S+\s*", line) for line in lines)
+    return all_urls or ("<html" not in head.lower() and bool(_ROOT.search(head)))
 
 
-def _json_entries(base: str, body: bytes) -> Iterator[Entry]:
+def _entries(base: str, text: str) -> Iterator[Entry]:
+    if text.startswith("{"):
+        return _json_entries(base, text)
+    if text.startswith("<"):
+        return _xml_entries(base, text)
+    urls = (normalise(line[0]) for line in islice(re.finditer(".+", text), MAX_ENTRIES))
+    return (Entry(Link(url, place="sitemap")) for url in urls if url)
+
+
+def _json_entries(base: str, text: str) -> Iterator[Entry]:
     with suppress(ValueError, RecursionError, AttributeError, TypeError, KeyError):
-        for item in json.loads(body)["items"]:
+        for item in json.loads(text)["items"]:
             title, summary = str(item.get("title", ""))[:200], str(item.get("summary", ""))[:300]
             if (href := item.get("url") or _if_absolute(item.get("id"))) and (url := normalise(href, base)):
                 yield Entry(Link(url, title, summary, "feed"))
@@ -74,12 +74,14 @@ def _if_absolute(text: object) -> str | None:
     return text.strip() if isinstance(text, str) and text.strip().startswith(("http://", "https://")) else None
 
 
-def _xml_entries(base: str, body: bytes) -> Iterator[Entry]:
+def _xml_entries(base: str, text: str) -> Iterator[Entry]:
     from lxml import etree
 
+    # After one bare ampersand, the parser would drop the escaped ones too.
+    source = io.BytesIO(_BARE_AMPERSAND.sub(lambda match: b"&amp;" if match[0] == b"&" else match[0], text.encode()))
     tags = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-    try:
-        for _, element in etree.iterparse(io.BytesIO(body), tag=tags, recover=True, resolve_entities=False):
+    with suppress(etree.XMLSyntaxError):
+        for _, element in etree.iterparse(source, tag=tags, encoding="utf-8", recover=True, resolve_entities=False):
             name = element.tag.rpartition("}")[2]
             if name in ("item", "entry"):
                 yield from _feed_entries(base, element)
@@ -89,8 +91,6 @@ def _xml_entries(base: str, body: bytes) -> Iterator[Entry]:
                 link = Link(url, (title or "")[:200], place=place)
                 yield Entry(link, _timestamp(element.findtext("{*}lastmod") or ""))
             element.clear()
-    except etree.XMLSyntaxError:
-        return
 
 
 def _feed_entries(base: str, item: Any) -> Iterator[Entry]:

@@ -5,6 +5,7 @@ import re
 
 from protego import Protego
 
+from focuscrawl.web.encoding import decode
 from focuscrawl.web.locating.urls import normalise
 
 MAX_ROBOTS_BYTES = 512 * 1024
@@ -18,8 +19,7 @@ class RobotsRules:
     def __init__(self, url: str, body: bytes, agent: str) -> None:
         if len(body) > MAX_ROBOTS_BYTES:  # Half a rule could allow or forbid the wrong thing.
             body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
-        wide = body.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = body.decode("utf-16" if wide else "utf-8-sig", "ignore")
+        text = decode(body, "text/plain; charset=utf-8")[0].replace("\ufffd", "")  # Such as half a byte order mark.
 
         def disown(line: re.Match[str]) -> str:
             """Protego would take a group for 'focus' to be ours, but RFC 9309 matches the whole name."""
