@@ -6,6 +6,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.misc import load_object
 
 from focuscrawl import settings as project_settings
+from focuscrawl.download.internals.patches import check_patches, use_bundled_suffix_list
 
 PRIORITY_MIDDLEWARE = {"focuscrawl.middlewares.priority.PriorityMiddleware": 950}
 _COOKIES = "focuscrawl.middlewares.cookies.SiteCookiesMiddleware"
@@ -41,7 +42,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
 }
 _BY_KEY: dict[str, dict[str, str | None]] = {
     "DOWNLOAD_HANDLERS": {
-        **dict.fromkeys(("http", "https"), "focuscrawl.download.handler.CountedHandler"),
+        **dict.fromkeys(("http", "https"), "focuscrawl.middlewares.handler.CountedHandler"),
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "FEED_EXPORTERS": {"csv": "focuscrawl.feeds.SafeCsvExporter"},
@@ -54,13 +55,11 @@ _BYTES_BEING_READ = 128 * 2**20
 
 
 class OfflineAddon:
-    """Scrapy's cookie middleware would download a suffix list. This has it use the bundled one."""
+    """Have Scrapy's cookie middleware use the bundled suffix list, and stop a run in which a patch would not hold."""
 
     def update_settings(self, settings: BaseSettings) -> None:
-        from scrapy.downloadermiddlewares import cookies
-        from tldextract import TLDExtract
-
-        cookies._split_domain = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+        check_patches()
+        use_bundled_suffix_list()
 
 
 class CrawlAddon(OfflineAddon):

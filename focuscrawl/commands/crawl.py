@@ -8,6 +8,7 @@ from scrapy.exceptions import UsageError
 
 from focuscrawl.cli import report_failure
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
+from focuscrawl.download.internals.patches import check_patches
 
 _FORCED_STOP = 130
 _COLLECT_AFTER = 10_000  # New objects.
@@ -24,6 +25,10 @@ class Command(ScrapyCrawl):
                 f"; `{program()} export` writes more formats" if opts.output or opts.overwrite_output else ""
             )
             raise SystemExit(report_failure(FocusError(f"{error}{other_formats}"))) from error
+        try:
+            check_patches()  # The add-on does so too, but Scrapy would bury its message in a traceback.
+        except FocusError as error:
+            raise SystemExit(report_failure(error)) from error
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process

@@ -8,9 +8,9 @@ from scrapy.core.downloader.handlers.http11 import TunnelError
 from service_identity import CertificateError, VerificationError
 from twisted.internet import error as twisted_errors
 from twisted.python.failure import Failure
-from twisted.web._newclient import ParseError
 
 from focuscrawl.core.records import Cause
+from focuscrawl.download.internals.names import ParseError
 
 # The first match among an error and all that led to it counts.
 _CAUSES: list[tuple[Cause, tuple[type[BaseException], ...]]] = [

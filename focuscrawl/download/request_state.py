@@ -12,11 +12,11 @@ import brotli
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
-from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 
 from focuscrawl.core.packing import zstd
 from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome, PageScores, Reply, RobotsFile
 from focuscrawl.download.failures import cause_of
+from focuscrawl.download.internals.names import DecompressionMaxSizeExceeded
 from focuscrawl.web.answers import file_answer
 from focuscrawl.web.locating.urls import normalise, origin_of
 
@@ -112,7 +112,7 @@ class RequestState:
                 result = result._replace(answer=file_answer(lease.record.url, self.head))
         elif self.render:
             result = FetchResult(lease, Outcome.NOT_RENDERED, cause_of(error).value)
-        elif isinstance(error, IgnoreRequest) and isinstance(error.__cause__, _DecompressionMaxSizeExceeded):
+        elif isinstance(error, IgnoreRequest) and isinstance(error.__cause__, DecompressionMaxSizeExceeded):
             result = FetchResult(lease, Outcome.TOO_LARGE)
         elif isinstance(error, IgnoreRequest):
             result = FetchResult(lease, Outcome.REFUSED, "a middleware")

@@ -5,10 +5,10 @@ from typing import Any
 
 from cachetools import TTLCache
 from scrapy.settings import BaseSettings
-from twisted.internet._resolver import GAIResolver
 from twisted.internet.error import DNSLookupError
 
 from focuscrawl.core.records import Zone
+from focuscrawl.download.internals.names import GAIResolver
 from focuscrawl.web.locating.addresses import literal_address, zone_of
 
 _CACHE_SECONDS = 300

@@ -1,9 +1,13 @@
-"""Read a proxy's address as curl does."""
+"""Read a proxy's address as curl does: a bare host:port is an HTTP proxy, also in https_proxy."""
+
+from urllib.request import getproxies
 
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
 
 class ProxyMiddleware(HttpProxyMiddleware):
-    def _get_proxy(self, url: str, orig_type: str) -> tuple[bytes | None, str]:
-        """A bare host:port is an HTTP proxy, also in https_proxy."""
-        return super()._get_proxy(url, "http")
+    def __init__(self, auth_encoding: str | None = "latin-1") -> None:
+        super().__init__(auth_encoding)
+        if "https" in self.proxies and "://" not in getproxies()["https"]:
+            credentials, address = self.proxies["https"]
+            self.proxies["https"] = credentials, address.replace("https://", "http://", 1)

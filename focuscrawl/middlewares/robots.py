@@ -28,7 +28,7 @@ class _Entry(NamedTuple):
 class PoliteRobotsMiddleware(RobotsTxtMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._agent = self._robotstxt_useragent or self._default_useragent.partition("/")[0]
+        self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"].partition("/")[0]
         self._delay = crawler.settings.getfloat("DOWNLOAD_DELAY")
         self._hosts: OrderedDict[str, dict[str, _Entry]] = OrderedDict()
         self._fetching: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -55,7 +55,7 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             # The frontier waits out the gap, and no download slot is held for it.
             raise RequestStopped(Outcome.POSTPONED)
         if not origins[origin].rules.allows(record.url):
-            self._stats.inc_value("robotstxt/forbidden")
+            self.crawler.stats.inc_value("robotstxt/forbidden")
             raise RequestStopped(Outcome.REFUSED, ROBOTS_REFUSAL)
         return None
 
@@ -88,7 +88,7 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
             if not hop:
                 state.zone, state.addresses = fetch.zone, fetch.addresses
                 lease = lease._replace(record=lease.record._replace(reach=fetch.zone))
-            self._stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
+            self.crawler.stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
             if reply.status == 429 or reply.status >= 500:
                 raise RequestStopped(
                     Outcome.HOST_CLOSED, f"robots.txt gave HTTP {reply.status}", reply._replace(body=b"")
@@ -102,7 +102,7 @@ class PoliteRobotsMiddleware(RobotsTxtMiddleware):
 
     async def _download(self, url: str, fetch: RequestState, first: bool) -> Reply:
         meta = {REQUEST_STATE: fetch, "dont_obey_robotstxt": True}
-        self._stats.inc_value("robotstxt/request_count")
+        self.crawler.stats.inc_value("robotstxt/request_count")
         try:
             request = Request(url, NO_CALLBACK, headers={"Accept": "text/plain,*/*"}, meta=meta)
             return reply_of(await self.crawler.engine.download_async(request))

@@ -10,7 +10,6 @@ from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.endpoints import HostnameEndpoint, wrapClientTLS
 from twisted.web.client import URI
 
-from focuscrawl.download.request_state import REQUEST_STATE
 from focuscrawl.topics.secrets import HEADER_NAME
 
 _MAX_HEADER_BYTES = 256 * 1024  # As in Chromium.
@@ -20,6 +19,7 @@ class Download(http11._ScrapyAgent):
     """One request."""
 
     connect_timeout: float
+    addresses: list[str]  # If there are none, the host's name is resolved as usual.
 
     def pause(self) -> Callable[[], None]:
         """Stop reading the body, and stop the clock. Returns what resumes both."""
@@ -41,8 +41,8 @@ class Download(http11._ScrapyAgent):
         agent: Any = super()._get_agent(request, timeout)
         if not request.meta.get("proxy"):  # A proxy's tunnel includes its own connecting.
             agent._endpointFactory._connectTimeout = min(self.connect_timeout or timeout, timeout)
-        if (state := request.meta.get(REQUEST_STATE)) and state.addresses:
-            agent._endpointFactory = _CheckedEndpoints(agent._endpointFactory, state.addresses)
+        if self.addresses:
+            agent._endpointFactory = _CheckedEndpoints(agent._endpointFactory, self.addresses)
         return agent
 
 

@@ -1,0 +1,1 @@
+"""All that relies on private names of Scrapy and Twisted. Review it whenever either is upgraded."""
