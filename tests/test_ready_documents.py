@@ -92,6 +92,11 @@ def test_markdown_has_structure_and_keeps_text_inert():
     ]
 
 
+def test_a_comment_between_the_cells_of_a_layout_table_costs_no_markdown():
+    markup = "<table><tr><td><h3>Nests</h3></td><!-- right --><td><p>Twigs and moss</p></td></table>"
+    assert finished(markup, markdown=True)[1] == "### Nests\n\nTwigs and moss"
+
+
 @pytest.mark.parametrize(
     ("text", "day"),
     [

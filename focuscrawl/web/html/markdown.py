@@ -81,7 +81,7 @@ def _unwrap_layout_tables(content: LexborNode) -> None:
     for table in content.css("table"):
         if any(node != table for node in table.css(_SIGNS_OF_LAYOUT)):
             for node in [row for group in table.iter() for row in (group, *group.iter())]:
-                for cell in list(node.iter()) if node.tag == "tr" else ():
+                for cell in [cell for cell in node.iter() if cell.is_element_node] if node.tag == "tr" else ():
                     cell.inner_html = f"<div>{cell.inner_html}</div>"
                     cell.unwrap()
             for node in [row for group in table.iter() for row in (*group.iter(), group)]:
