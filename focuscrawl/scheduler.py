@@ -9,9 +9,13 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.defer import deferred_from_coro
 
+from focuscrawl.core.errors import FocusError
 from focuscrawl.core.records import FetchPurpose, Lease
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
+from focuscrawl.middlewares.priority import PriorityMiddleware
 from focuscrawl.spiders.base import FocusSpider
+
+_NO_MIDDLEWARE = "SPIDER_MIDDLEWARES switches off PriorityMiddleware, which scores pages and links; switch it on again"
 
 
 class FrontierScheduler(BaseScheduler):
@@ -21,11 +25,13 @@ class FrontierScheduler(BaseScheduler):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Any:
-        """Any other spider gets Scrapy's own, also where a project's settings name this class."""
+        """Other spiders get Scrapy's own scheduler, even if the project's settings name this one."""
         spider = crawler.spider
         return cls(crawler, spider) if isinstance(spider, FocusSpider) else Scheduler.from_crawler(crawler)
 
     def open(self, spider: Spider) -> None:
+        if self._crawler.get_spider_middleware(PriorityMiddleware) is None:
+            self._session.fail(FocusError(_NO_MIDDLEWARE))
         self._session.start(self._dispatch)
 
     def close(self, reason: str) -> Any:
@@ -48,9 +54,8 @@ class FrontierScheduler(BaseScheduler):
     def _dispatch(self, lease: Lease) -> RequestState:
         request = self._spider.request_for(lease)
         state: RequestState = request.meta[REQUEST_STATE]
-        if lease.record.purpose == FetchPurpose.CALLBACK and not self._session.spider_requests.first(
-            lease
-        ):  # Another fetch has answered it.
+        waiting = self._session.spider_requests.first(lease)
+        if lease.record.purpose == FetchPurpose.CALLBACK and not waiting:  # Another fetch has answered it.
             self._session.end_with_error(state, IgnoreRequest())
         else:
             self._crawler.engine.crawl(request)  # This wakes the engine, which would otherwise ask in five seconds.

@@ -15,7 +15,18 @@ MINE = """
 import asyncio, scrapy
 from itemadapter import ItemAdapter
 from scrapy.exceptions import CloseSpider, DropItem
+from focuscrawl.middlewares.priority import PriorityMiddleware
 from focuscrawl.spiders.topic import TopicSpider
+
+class Reporting(PriorityMiddleware):
+    async def process_spider_output(self, response, result):
+        async for output in super().process_spider_output(response, result):
+            yield output
+        print(response.url, response.flags, len(response.body), response.meta["focus_score"] >= 0.5)
+
+class Skipping(PriorityMiddleware):
+    def process_spider_input(self, response):
+        pass
 
 class Slow:
     def open_spider(self):
@@ -102,6 +113,7 @@ RELEASED_SETTINGS = {
     "FEED_EXPORTERS": json.dumps({"csv": "focuscrawl.feeds.SafeCsvExporter"}),
     "FEED_STORAGES": json.dumps({"": "focuscrawl.feeds.CarefulFileStorage"}),
 }
+WITHOUT_PRIORITIES = {"focuscrawl.middlewares.priority.PriorityMiddleware": None}
 OWN_SPIDERS = {"SPIDER_MODULES": "focuscrawl.spiders,mine"}
 PIPELINE = {"ITEM_PIPELINES": '{"mine.Slow": 1}'}
 
@@ -156,6 +168,32 @@ def test_own_middlewares_join_ours_and_their_exceptions_cost_one_page_each(user,
     assert "in a downloader middleware" in err and "in a spider middleware" in err and "/birds/3" not in site.paths
     priorities = {int(line.split()[1]) for line in out.splitlines()}
     assert len(priorities) > 3 and all(0 <= priority <= 1000 for priority in priorities)
+
+
+def test_our_spiders_refuse_to_start_without_the_priority_middleware(user, serve):
+    site, feed = serve(mixed_site(2, 0)), user.write("items.jsonl", "{}\n")
+    ran = user.crawl(site, settings={"SPIDER_MIDDLEWARES": json.dumps(WITHOUT_PRIORITIES)}, check=False)
+    ran.assert_refused("PriorityMiddleware", "SPIDER_MIDDLEWARES")
+    assert not site.hits and not (user.folder / "crawls").exists() and feed.read_text() == "{}\n"
+
+
+@pytest.mark.parametrize("others", [{}, WITHOUT_PRIORITIES], ids=["added", "in its place"])
+def test_a_subclass_of_the_priority_middleware_sees_each_page_and_then_its_held_item(user, serve, others):
+    site = serve({"/": (body := page("birds", 0))})
+    ran = user.crawl(site, settings={"SPIDER_MIDDLEWARES": json.dumps(others | {"mine.Reporting": 950})})
+    assert ran.out.splitlines() == [f"{site.url}/ [] {len(body)} True", f"{site.url}/ ['stored'] 0 True"]
+
+
+def test_a_subclass_of_the_priority_middleware_that_scores_nothing_stops_the_run(user, serve):
+    site = serve(mixed_site(2, 0))
+    ran = user.crawl(site, settings={"SPIDER_MIDDLEWARES": '{"mine.Skipping": 950}'}, check=False)
+    assert ran.code == 1 and "process_spider_input" in ran.err.splitlines()[-1] and site.paths == ["/"]
+    assert user.crawl(site).paths == ["/birds/0", "/birds/1"]
+
+
+def test_another_spider_with_the_middleware_and_no_topic_says_that_it_is_unfocused(user, serve):
+    settings = OWN_SPIDERS | {"SPIDER_MIDDLEWARES": RELEASED_SETTINGS["SPIDER_MIDDLEWARES"]}
+    assert "unfocused" in user.crawl(serve({"/": "<p>End</p>"}), spider="plain", settings=settings).err
 
 
 def test_a_request_that_a_middleware_swallows_does_not_hang_the_run(user, serve):

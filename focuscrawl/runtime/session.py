@@ -81,7 +81,7 @@ class Session:
             self._pump = asyncio.ensure_future(self._keep_exchanging(dispatch))
 
     def judge_and_score(self, response: Response) -> "asyncio.Future[PageScores] | PageScores":
-        """Have a response parsed, its page judged and its links scored. That happens once, and ends its lease."""
+        """Send a response to be parsed, judged and stored, which ends its lease. PriorityMiddleware calls this."""
         state: RequestState | None = response.meta.get(REQUEST_STATE)
         if state is None:
             return PageScores()
@@ -91,6 +91,13 @@ class Session:
                 lambda read: self._parsed(state, read)
             )
         return state.scores
+
+    def scores_of(self, state: RequestState) -> "asyncio.Future[PageScores]":
+        """The scores that PriorityMiddleware has asked for. The run fails if it has not."""
+        if state.scores is not None:
+            return state.scores
+        self.fail(FocusError("a subclass of PriorityMiddleware must call super().process_spider_input(response)"))
+        return self.end_with_error(state, IgnoreRequest())
 
     def end_with_error(self, state: RequestState, error: BaseException | None) -> "asyncio.Future[PageScores]":
         if state.scores is None:

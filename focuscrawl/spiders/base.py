@@ -95,7 +95,7 @@ class FocusSpider(Spider):
         if record.purpose == FetchPurpose.PROBE:
             request.meta["dont_obey_robotstxt"] = state.robots = True
         if lease.attempts or lease.asked_before or record.purpose not in _CACHED:
-            request.meta["dont_cache"] = True  # The cache holds the very reply that is in doubt.
+            request.meta["dont_cache"] = True  # The cache would repeat the earlier reply.
         return request
 
     def _arguments_of_subclass(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -104,9 +104,7 @@ class FocusSpider(Spider):
 
     async def _respond(self, response: Response) -> AsyncIterator[Any]:
         state: RequestState = response.meta[REQUEST_STATE]
-        scores = self.session.judge_and_score(response)
-        scores = scores if isinstance(scores, PageScores) else await scores
-        response.meta["focus_score"] = scores.page
+        scores = await self.session.scores_of(state)
         waiting = [] if scores.will_retry else self.session.spider_requests.take(state.lease)
         outputs = [self._answer(own, response, scores) for own in waiting]
         if not waiting and scores.page is not None:
@@ -116,7 +114,7 @@ class FocusSpider(Spider):
                 yield _sent_from(state, value)
 
     async def _answer(self, own: Request, response: Response, scores: PageScores) -> AsyncIterator[Any]:
-        """What Scrapy's redirect and HTTP error middlewares would do for a request of the spider's own."""
+        """Follow a redirect, or call the callback or errback of a spider's own request, as Scrapy would."""
         response = response.replace(request=own.replace(meta=own.meta | response.meta))
         handled = own.meta.get("handle_httpstatus_list", getattr(self, "handle_httpstatus_list", ()))
         wanted = response.status in handled or own.meta.get("handle_httpstatus_all")
@@ -136,11 +134,11 @@ class FocusSpider(Spider):
         scores = self.session.end_with_error(state, failure.value)
         if self.session.spider_requests.first(state.lease) and not (await scores).will_retry:
             for own in self.session.spider_requests.take(state.lease):
-                if state.cut and state.cut.outcome == Outcome.UNWANTED:  # The crawl had set out for it first.
+                if state.cut and state.cut.outcome == Outcome.UNWANTED:  # It was fetched as a link, and cut short.
                     yield own.replace(dont_filter=True)
-                    continue
-                async for value in _outputs_of(own.errback or _ignore, _failure(failure.value, own)):
-                    yield _sent_from(state, value)
+                elif own.errback:
+                    async for value in _outputs_of(own.errback, _failure(failure.value, own)):
+                        yield _sent_from(state, value)
 
 
 async def _outputs_of(callback: Callable[..., Any], *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
@@ -151,7 +149,7 @@ async def _outputs_of(callback: Callable[..., Any], *args: Any, **kwargs: Any) -
 
 
 def _sent_from(state: RequestState, output: Any) -> Any:
-    """A request may reach what its page may, so it carries that page's state."""
+    """Attach the page's state to a request, which takes its depth and allowed addresses from it."""
     return output.replace(meta=output.meta | {REQUEST_STATE: state}) if isinstance(output, Request) else output
 
 
@@ -159,7 +157,3 @@ def _failure(error: BaseException | None, request: Request) -> Failure:
     failure = Failure(error)
     failure.request = request  # type: ignore[attr-defined]
     return failure
-
-
-def _ignore(_: Failure) -> None:
-    pass
