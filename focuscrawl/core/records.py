@@ -281,7 +281,7 @@ class Lease(NamedTuple):
     modified: str = ""
     asked_before: bool = False
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
-    template: bytes = b""  # See crawl.sealing.
+    template: bytes = b""  # See crawl.packed.
     robots: RobotsFile | None = None  # From the store, with the first lease of its origin.
 
     @property
@@ -308,7 +308,6 @@ class FetchResult(NamedTuple):
     detail: str = ""
     reply: Reply = Reply()  # Its body is compressed for the store.
     page: AnalysedPage | None = None
-    sealed_page: bytes = b""  # The page, on its way between the helpers.
     packed_text: bytes = b""
     links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's first entries.
     later_links: tuple[bytes, ...] = ()  # Its other entries, in packed slices.

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
-from focuscrawl.core.records import FetchResult, Lease, PageScores, Reply
+from focuscrawl.core.records import Lease, PageScores, Reply
+from focuscrawl.crawl.packed import PackedResult
 from focuscrawl.topics.topic import Topic
 
 Item = dict[str, Any]
@@ -43,7 +44,7 @@ class OwnRequest(NamedTuple):
 
     url: str
     ticket: int  # The URL's id, if any plain fetch of that URL would do.
-    needs_callback: bool  # It is not enough that `parse` sees the page.
+    needs_callback: bool  # It has a callback other than `parse`, an errback or `cb_kwargs`.
     score: float
     depth: int
     parent: int
@@ -52,11 +53,11 @@ class OwnRequest(NamedTuple):
 
 
 class Exchange(NamedTuple):
-    results: list[FetchResult]
+    results: list[PackedResult]
     own_requests: list[OwnRequest]
     may_lease: bool = True
     with_link_scores: bool = False
-    items_awaited: int = 0  # Scrapy is counting items, and would act on this many more.
+    items_awaited: int = 0  # How many more items would reach a CLOSESPIDER limit.
     backlog: int = 0  # Replies that wait for a parser.
 
 
@@ -113,5 +114,5 @@ class ParserInterface(Protocol):
     def configure(self, config: RunConfig, agent: str) -> None:
         """Called once, before any reply."""
 
-    def read_all(self, jobs: list[tuple[Lease, Reply]]) -> list[FetchResult]:
+    def read_all(self, jobs: list[tuple[Lease, Reply]]) -> list[PackedResult]:
         """One result for each job."""

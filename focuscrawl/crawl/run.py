@@ -16,7 +16,6 @@ from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.modes.refreshing import Refreshing
 from focuscrawl.crawl.own_requests import OwnRequestQueue
 from focuscrawl.crawl.refitting import RefitScheduler
-from focuscrawl.crawl.sealing import unsealed
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
@@ -63,14 +62,14 @@ class CrawlRun(RunInterface):
 
     def exchange(self, given: Exchange) -> ExchangeReply:
         self._mode.feed.confirm()
-        given = given._replace(results=list(map(unsealed, given.results)))
-        scores = self._processor.process(given.results, given.with_link_scores) if given.results else []
-        self._tally.note_results(given.results)
-        self._outage.note(given.results)
-        self._leaser.note(given.results)
-        self._long_lists.pending |= any(result.later_links for result in given.results)
-        self._own_requests.retry(given.results, scores)
-        for hop in self._cookie_gates.next_hops(given.results, scores):
+        results = [packed.unpacked() for packed in given.results]
+        scores = self._processor.process(results, given.with_link_scores) if results else []
+        self._tally.note_results(results)
+        self._outage.note(results)
+        self._leaser.note(results)
+        self._long_lists.pending |= any(result.later_links for result in results)
+        self._own_requests.retry(results, scores)
+        for hop in self._cookie_gates.next_hops(results, scores):
             self._own_requests.push(hop)
         self._own_requests.add(given.own_requests)
         deliveries = self._deliveries(given.items_awaited)

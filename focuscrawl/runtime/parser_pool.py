@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from focuscrawl.core.records import FetchResult, Lease, Outcome, Reply
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
+from focuscrawl.crawl.packed import PackedResult
 from focuscrawl.runtime.helper import HelperDied, HelperProcess
 
 _TARGET = "focuscrawl.crawl.intake.parser:ResponseParser"
@@ -15,7 +16,7 @@ _MOST_PARSERS = 6
 _BACKLOG_FOR_ANOTHER, _LOOK_AGAIN_SECONDS = 8, 0.5
 
 Parser = HelperProcess[ParserInterface]
-Job = tuple[Lease, Reply, "asyncio.Future[FetchResult]"]
+Job = tuple[Lease, Reply, "asyncio.Future[PackedResult]"]
 
 
 class ParserPool:
@@ -23,7 +24,6 @@ class ParserPool:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-
         self._spare: list[Parser] = [HelperProcess(_TARGET)]  # It loads its libraries while the crawl opens.
         self._workers = list(self._spare)
         self._ordinary: asyncio.Queue[Job] = asyncio.Queue()
@@ -43,8 +43,8 @@ class ParserPool:
         ]
         self._lanes = [asyncio.ensure_future(self._serve(*lane)) for lane in lanes]
 
-    def read(self, lease: Lease, reply: Reply) -> "asyncio.Future[FetchResult]":
-        future: asyncio.Future[FetchResult] = asyncio.get_running_loop().create_future()
+    def read(self, lease: Lease, reply: Reply) -> "asyncio.Future[PackedResult]":
+        future: asyncio.Future[PackedResult] = asyncio.get_running_loop().create_future()
         heavy = len(reply.body) > _ORDINARY_BYTES or reply.body.startswith((b"%PDF", b"PK", b"\x1f\x8b"))
         (self._heavy if heavy else self._ordinary).put_nowait((lease, reply, future))
         return future
@@ -77,9 +77,9 @@ class ParserPool:
                 if len(jobs) > 1 or not (alone or death.timed_out):  # It may have been killed for no fault of the page.
                     suspects = jobs
                     continue
-                outcomes = [
-                    FetchResult(jobs[0][0], Outcome.UNREADABLE, f"parser {death}", jobs[0][1]._replace(body=b""))
-                ]
+                lease, reply, _ = jobs[0]
+                lost = FetchResult(lease, Outcome.UNREADABLE, f"parser {death}", reply._replace(body=b""))
+                outcomes = [PackedResult(lost)]
             except Exception as error:
                 for _, _, future in jobs:
                     future.set_exception(error)

@@ -17,8 +17,9 @@ from scrapy.http import Response
 from focuscrawl.config.arguments import Arguments, parse_arguments
 from focuscrawl.config.options import Options, read_options
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program
-from focuscrawl.core.records import FetchResult, Lease, PageScores
+from focuscrawl.core.records import Lease, PageScores
 from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConfig, RunInterface, Summary
+from focuscrawl.crawl.packed import PackedResult
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, reply_of
 from focuscrawl.output.console import Console, summary_lines
 from focuscrawl.runtime.connection_settings import prepare_connections
@@ -52,7 +53,7 @@ class Session:
         self._console = Console(topic, settings.getbool("LOG_ENABLED"), live)
         self._output = ItemOutput(crawler)
         self._open: dict[int, RequestState] = {}  # By lease key, until the run has its result.
-        self._results: list[FetchResult] = []
+        self._results: list[PackedResult] = []
         self._wake = asyncio.Event()
         self._run: HelperProcess[RunInterface] | None = None
         self._pump: asyncio.Task[None] | None = None
@@ -102,7 +103,7 @@ class Session:
     def end_with_error(self, state: RequestState, error: BaseException | None) -> "asyncio.Future[PageScores]":
         if state.scores is None:
             state.scores = asyncio.get_running_loop().create_future()
-            self._commit(state.failed(error))
+            self._commit(PackedResult(state.failed(error)))
         return state.scores
 
     def wake(self) -> None:
@@ -152,15 +153,18 @@ class Session:
         assert self._run
         return self._run
 
-    def _parsed(self, state: RequestState, read: "asyncio.Future[FetchResult]") -> None:
+    def _parsed(self, state: RequestState, read: "asyncio.Future[PackedResult]") -> None:
         if isinstance(error := read.exception(), Exception):
             self.fail(error)
-        self._commit(state.failed(IgnoreRequest()) if error else state.completed(read.result()))
+            self._commit(PackedResult(state.failed(IgnoreRequest())))
+        else:
+            result, page = read.result()
+            self._commit(PackedResult(state.completed(result), page))
 
-    def _commit(self, result: FetchResult) -> None:
+    def _commit(self, packed: PackedResult) -> None:
         """Results that arrive while the helper is busy share its next transaction."""
-        self._results.append(result)
-        self._crawler.stats.inc_value(f"focus/outcome/{result.outcome.name.lower()}")
+        self._results.append(packed)
+        self._crawler.stats.inc_value(f"focus/outcome/{packed.result.outcome.name.lower()}")
         # Scoring costs nearly as much for one page as for several, so while the parsers have work, results gather.
         if self._parsers.backlog < _ENOUGH_BACKLOG or len(self._results) >= _FULL_BATCH:
             self.wake()
@@ -202,7 +206,7 @@ class Session:
         self._wake.clear()
         given = Exchange(results, own, may_lease, self.with_link_scores, self._output.awaited(), self._parsers.backlog)
         reply = await self._helper.call(RunInterface.exchange, given)
-        for result, scores in zip(results, reply.scores, strict=True):
+        for (result, _), scores in zip(results, reply.scores, strict=True):
             _resolve(self._open.pop(result.lease.key, None), scores)
         if reply.progress:
             self._console.progress(reply.progress)
@@ -219,21 +223,21 @@ class Session:
                 self.end_with_error(state, IgnoreRequest())
 
     async def _consider_ending(self, ending: str) -> None:
-        """Callbacks that are still running may yield more requests."""
+        """End the run once the callbacks have finished, unless they have yielded more requests."""
         while not (self._engine_is_idle() or self.spider_requests.unsent or self._stopping or self.failure):
             await asyncio.sleep(_CALLBACK_POLL_SECONDS)
         if not self.spider_requests.unsent:
             self._ending = ending
 
     def _engine_is_idle(self) -> bool:
-        active, self.active = self.active, False  # Or the scheduler would answer for us that work is pending.
+        active, self.active = self.active, False  # While it is set, the scheduler reports pending requests.
         try:
             return self._crawler.engine.running and self._crawler.engine.spider_is_idle()
         finally:
             self.active = active
 
     def _stop_waiting(self) -> None:
-        """No scores will come any more, and the engine cannot close while a response waits for them."""
+        """Release the responses that wait for scores, as the engine cannot close before them."""
         for state in self._open.values():
             _resolve(state, PageScores(will_retry=True))
 
@@ -243,7 +247,7 @@ class Session:
             await self._output.deliver(deliveries)
 
     async def _close(self) -> None:
-        """After the feeds have closed, so that a refresh forgets only changes that were written."""
+        """Close the run after the feeds, so that a refresh forgets only changes that were written."""
         self._console.close()
         self.closed = self._summary is not None
         if self._run:

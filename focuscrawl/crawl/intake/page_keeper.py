@@ -9,7 +9,7 @@ from focuscrawl.crawl.intake.revisits import NO_CHANGE, RevisitFinding, finding_
 from focuscrawl.crawl.intake.site_templates import SiteTemplates
 from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.modes.mode import Mode
-from focuscrawl.crawl.sealing import unsealed_template
+from focuscrawl.crawl.packed import unpack_template
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.focus.learner import PageLinks, links_of_page
 from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
@@ -31,7 +31,7 @@ class PageKeeper:
 
     def first_visit(self, result: FetchResult, page: AnalysedPage, batch: Batch) -> None:
         store, record = self._store, result.lease.record
-        used = unsealed_template(result.lease.template)
+        used = unpack_template(result.lease.template)
         page, used = self.templates.without_template(record, page, used), self.templates.of(record.host)
         original = self.duplicates.original_of(record, page)
         if not (original or page.document.script_shell):

@@ -11,7 +11,7 @@ from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.packing import pack, pack_links
 from focuscrawl.core.records import Document, FetchPurpose, FetchResult, Lease, Link, Outcome, Reply, Tier
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
-from focuscrawl.crawl.sealing import sealed, unsealed_template
+from focuscrawl.crawl.packed import PackedResult, unpack_template
 from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
@@ -43,8 +43,8 @@ class ResponseParser(ParserInterface):
         self._fetched: set[str] = set()
         self._extractor.query()
 
-    def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[FetchResult]:
-        return [sealed(self.read(lease, reply)) for lease, reply in jobs]
+    def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[PackedResult]:
+        return [PackedResult.of(self.read(lease, reply)) for lease, reply in jobs]
 
     def read(self, lease: Lease, reply: Reply) -> FetchResult:
         result = FetchResult(lease, Outcome.HTTP_ERROR, f"HTTP {reply.status}", reply._replace(body=b""))
@@ -102,7 +102,7 @@ class ResponseParser(ParserInterface):
         entries = [] if barred else read_listing(record.url, body)
         hints = tuple((url_id(entry.link.url), entry.modified) for entry in entries if entry.modified)
         links = [entry.link for entry in entries]
-        if len(links) > LINKS_AT_ONCE:  # Those that name the topic must not wait for the rest.
+        if len(links) > LINKS_AT_ONCE:  # The rest are queued later, so those that name the topic go first.
             stems = [term[:5] for term in self._extractor.query().terms]
             names_topic = re.compile("|".join(map(re.escape, stems)), re.I).search
             links.sort(key=lambda link: not (link.place == INDEX_PLACE or names_topic(f"{link.url} {link.anchor}")))
@@ -130,8 +130,8 @@ class ResponseParser(ParserInterface):
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
-        page = self._extractor.page(document, unsealed_template(result.lease.template), record, self._fetched)
-        # Menus link to their pages everywhere, and the template is learned from the words around those links.
+        page = self._extractor.page(document, unpack_template(result.lease.template), record, self._fetched)
+        # Links to fetched pages lose their context. Menu links lead to depth 1, and the template needs theirs.
         if len(self._fetched) < _REMEMBERED_URLS and record.depth > 1:
             self._fetched.add(record.url)
         checksum = sha256(reply.body).hexdigest()
