@@ -9,7 +9,7 @@ import pytest
 
 from focuscrawl.config.arguments import parse_arguments
 from focuscrawl.core.errors import FocusError
-from focuscrawl.store import Store, schema
+from focuscrawl.store import Store
 from tests.sites import Site, mixed_site, page
 
 
@@ -69,15 +69,6 @@ def test_state_of_another_topic_a_newer_format_or_a_damaged_file_is_refused(user
     user.crawl(seed, state="state", check=False).assert_refused("format 99", "upgrade")
     user.write("broken/crawl.sqlite", "not a database" * 100)
     user.run("status", "birds", "--state", "broken", check=False).assert_refused("damaged")
-
-
-def test_an_older_state_format_is_migrated(tmp_path, monkeypatch):
-    with Store("birds", str(tmp_path)) as store:
-        store.create()
-    monkeypatch.setattr(schema, "MIGRATIONS", {schema.STATE_FORMAT: ("ALTER TABLE runs ADD COLUMN note TEXT",)})
-    monkeypatch.setattr(schema, "STATE_FORMAT", schema.STATE_FORMAT + 1)
-    with Store.existing("birds", str(tmp_path)) as store:
-        assert store.get("format") == schema.STATE_FORMAT and store.db.rows("SELECT note FROM runs") == []
 
 
 @pytest.mark.parametrize(

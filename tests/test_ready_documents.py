@@ -1,10 +1,12 @@
 """Text that is whole, Markdown, provenance, and the pages that a guess could lose."""
 
 import gzip
+import io
 import json
 import lzma
 import random
 import re
+import zipfile
 from collections import Counter
 from statistics import mean
 
@@ -13,9 +15,10 @@ import pytest
 from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import Reply, SiteTemplate
 from focuscrawl.focus.text.language import Language
+from focuscrawl.store import Store
+from focuscrawl.web.conversion import as_markdown
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.documents import _with_whole_words
-from focuscrawl.web.finishing import finish
 from focuscrawl.web.locating.urls import normalise
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.sitemaps import is_listing, read_listing
@@ -29,9 +32,9 @@ def read(markup, content_type=HTML, url="http://a.test/dir/x"):
     return read_document(url, markup.encode(), content_type)
 
 
-def finished(markup, markdown=False, url="http://a.test/dir/x"):
+def markdown(markup, url="http://a.test/dir/x"):
     reply = Reply(200, (("Content-Type", HTML),), markup.encode())
-    return finish(read(markup, url=url), reply, SiteTemplate(), markdown)
+    return as_markdown(read(markup, url=url), reply, SiteTemplate())
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -81,7 +84,7 @@ def test_markdown_has_structure_and_keeps_text_inert():
         <div class=highlight-python><pre><span>a_b</span>[0] *= 2\n    c &lt; d</pre></div>
         <table><tr><th>Bird<th>Eggs<tr><td>wren<td>6</table>
         <table><tr><td><h3>Laid out</h3><p>in a table</p></table></main>"""
-    assert finished(markup, markdown=True)[1].split("\n\n") == [
+    assert markdown(markup).split("\n\n") == [
         "## Nests",
         "- twig\n- [moss](http://a.test/moss)",
         r"2\*3 \<img src=x\> here",
@@ -94,7 +97,7 @@ def test_markdown_has_structure_and_keeps_text_inert():
 
 def test_a_comment_between_the_cells_of_a_layout_table_costs_no_markdown():
     markup = "<table><tr><td><h3>Nests</h3></td><!-- right --><td><p>Twigs and moss</p></td></table>"
-    assert finished(markup, markdown=True)[1] == "### Nests\n\nTwigs and moss"
+    assert markdown(markup) == "### Nests\n\nTwigs and moss"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +123,22 @@ def test_words_broken_in_a_pdf_are_joined_and_a_file_name_is_no_title():
     drawn = pdf_bytes("draft3.doc", "Text").replace(b"(draft3.doc)", b"(On nesting)", 1)
     swapped = pdf_bytes("On nesting", "Text").replace(b"(On nesting)", b"(draft3.doc)", 1)
     assert {read_document("http://a.test/a", pdf).title for pdf in (drawn, swapped)} == {"On nesting"}
+
+
+def test_an_office_file_gives_its_date_and_author():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("word/document.xml", "<document><p><t>On nesting</t></p></document>")
+        archive.writestr("docProps/core.xml", "<p><created>2020-02-03T10:00Z</created><creator>A  Desk</creator></p>")
+    assert read_document("http://a.test/a.docx", file.getvalue()).provenance == ("2020-02-03", "A Desk", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "author"), [("Field\0Desk\ud800", "Field Desk "), (f"&#{'9' * 5000};", None)], ids=["control", "entity"]
+)
+def test_odd_metadata_costs_no_page_and_is_safe_to_store(name, author):
+    document = read(f'<script type="application/ld+json">{json.dumps({"author": name})}</script><p>{STORY}</p>')
+    assert document.text == STORY and document.provenance.author == author
 
 
 def test_capitals_and_scripts_follow_the_language():
@@ -150,6 +169,21 @@ def test_a_crawl_gives_markdown_and_provenance_and_the_export_filters_by_them(us
     assert ran.paths == ["/new"] and "#" not in ran.items[0]["text"]
     for query, found in (("cancion", "/"), ('"grey heron"', "/"), ("wrens OR heron NOT stood", "/new /old")):
         assert sorted(re.findall(rf"{site.url}(\S+)", user.run("search", "birds", query).out)) == found.split()
+
+
+def test_an_export_filters_by_the_stored_day_and_reads_no_body(user, serve, state):
+    days = {"/a": "2023-12-31", "/b": "2024-01-01", "/c": "2024-03-31", "/d": "2024-04-01"}
+    pages = {path: page("birds", path, head=f"<meta name=date content={day}>") for path, day in days.items()}
+    user.crawl(serve({"/": page("birds", 0, days), **pages}), state=state)
+    with Store.existing("birds", state) as store:
+        store.db.run("UPDATE versions SET body = NULL")
+    for words, paths in (
+        ("--published-since 2024", "/b /c /d"),
+        ("--published-until 2023", "/a"),
+        ("--published-since 2024-01-01 --published-until 2024-03", "/b /c"),
+    ):
+        ran = user.export("--state", state, *words.split())
+        assert ran.paths == paths.split() and all(item["published"] == days[item["url"][-2:]] for item in ran.items)
 
 
 def test_a_recording_takes_its_title_from_its_page_and_is_fetched_once(user, serve):
@@ -215,9 +249,7 @@ def test_text_dates_and_authors_of_modern_pages():
         for case in map(json.loads, lines):
             body = case["html"].encode()
             document = read_document(normalise(case["url"] or "http://a.test/x"), body, HTML)
-            (published, author, _), text = finish(
-                document, Reply(200, (("Content-Type", HTML),), body), SiteTemplate(), False
-            )
+            (published, author, _), text = document.provenance, document.text
             ours, theirs = (Counter(re.findall(r"\w+", (t or "").lower())) for t in (text, case["main_content"]))
             f1.append(2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1))
             dates += [published == case["publish_date"][:10]] if case["publish_date"] else []

@@ -8,7 +8,7 @@ from typing import Any
 from focuscrawl.core.atomic import replacing
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
-from focuscrawl.web.finishing import finish
+from focuscrawl.web.conversion import as_markdown
 from focuscrawl.web.media import saved_extension
 
 
@@ -27,7 +27,7 @@ def items_of(store: Store, pages: Sequence[StoredPage], text: str = "") -> list[
 
 def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) -> dict[str, Any]:
     document, record, is_file = page.reading, page.record, page.document.kind != "html"
-    provenance, text = finish(page.document, store.pages.response(record.id), page.template, markdown)
+    text = as_markdown(page.document, store.pages.response(record.id), page.template) if markdown else document.text
     return {
         "url": record.url,
         "aliases": aliases,
@@ -40,7 +40,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) ->
         "kind": document.kind,
         "role": document.role,
         "language": document.language or None,
-        **provenance._asdict(),
+        **document.provenance._asdict(),
         "fetched_at": timestamp(page.fetched_at),
         "depth": record.depth,
         "parent": page.parent_url,
@@ -53,7 +53,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) ->
 
 
 def _save(store: Store, page: StoredPage) -> str | None:
-    """The store holds every body, so a file is written when its page is first wanted, whenever that is."""
+    """Return where the page's file is saved, and write it from the stored body if it is not there yet."""
     name = f"{page.checksum}.{saved_extension(page.document.media_type)}"
     location = store.files_location().removeprefix("file://")
     if "://" in location:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from focuscrawl.store import Store
 from focuscrawl.store.pages import PageFilter, StoredPage
-from focuscrawl.web.finishing import finish
 from focuscrawl.web.locating.urls import matches
 
 
@@ -14,20 +13,13 @@ class Selection(PageFilter):
     hosts: tuple[str, ...] = ()  # Each stands for its subdomains too.
     allow: str = ""
     deny: str = ""
-    published: tuple[str, str] | None = None  # The first and the last day.
 
     def batches(self, store: Store) -> Iterator[list[StoredPage]]:
         for pages in store.pages.selected(self):
-            yield [page for page in pages if self._has_wanted_url(page) and self._is_in_period(store, page)]
+            yield [page for page in pages if self._has_wanted_url(page)]
 
     def _has_wanted_url(self, page: StoredPage) -> bool:
         host, url = page.record.host, page.record.url
         if self.hosts and not any(host == wanted or host.endswith(f".{wanted}") for wanted in self.hosts):
             return False
         return matches(self.allow, url) and not (self.deny and matches(self.deny, url))
-
-    def _is_in_period(self, store: Store, page: StoredPage) -> bool:
-        if self.published is None:
-            return True
-        day = finish(page.document, store.pages.response(page.record.id), page.template, False)[0].published
-        return day is not None and self.published[0] <= day <= self.published[1]

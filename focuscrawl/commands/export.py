@@ -57,7 +57,8 @@ class Command(TopicCommand):
             hosts=tuple(host_of(site) for site in sites if site),
             allow=url_pattern("--allow", opts.allow),
             deny=url_pattern("--deny", opts.deny),
-            published=_period(opts.published_since, opts.published_until),
+            published_since=_period(opts.published_since),
+            published_until=_period(opts.published_until),
         )
         format_name = opts.format or format_of(opts.target)
         with Store.existing(topic, opts.state) as store:
@@ -80,9 +81,7 @@ def _moment(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _period(since: str | None, until: str | None) -> tuple[str, str] | None:
-    """Days compare as text, and "2024~" comes after every day of 2024."""
-    for text in filter(None, (since, until)):
-        if not re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", text):
-            raise FocusError(f"{text!r} is no date; write it as 2026-03-31, 2026-03 or 2026")
-    return (since or "", f"{until or ''}~") if since or until else None
+def _period(text: str | None) -> str:
+    if text and not re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", text):
+        raise FocusError(f"{text!r} is no date; write it as 2026-03-31, 2026-03 or 2026")
+    return text or ""

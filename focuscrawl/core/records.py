@@ -133,6 +133,14 @@ class Link(NamedTuple):
     sections: tuple[str, ...] = ()  # The names of those that an entry is filed under, or a section's own.
 
 
+class Provenance(NamedTuple):
+    """Each is None where the document does not say."""
+
+    published: str | None = None
+    author: str | None = None
+    license: str | None = None
+
+
 class Document(NamedTuple):
     """What a response or a local file says."""
 
@@ -151,14 +159,7 @@ class Document(NamedTuple):
     judged_by: str = "text"
     role: str = Role.CONTENT.value
     sections: tuple[str, ...] = ()  # The names of the tags and categories that it is filed under.
-
-
-class Provenance(NamedTuple):
-    """Each is None where the document does not say."""
-
-    published: str | None = None
-    author: str | None = None
-    license: str | None = None
+    provenance: Provenance = Provenance()
 
 
 class AnalysedLink(NamedTuple):

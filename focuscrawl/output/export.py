@@ -26,7 +26,7 @@ from focuscrawl.output.exporters import SafeCsvExporter
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.topic import slug_of
-from focuscrawl.web.finishing import escaped
+from focuscrawl.web.conversion import escaped
 from focuscrawl.web.template import title_parts
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")

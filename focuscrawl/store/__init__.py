@@ -10,6 +10,7 @@ from focuscrawl.store.engines.database import Database
 from focuscrawl.store.engines.sqlite import Sqlite
 from focuscrawl.store.fingerprints import Fingerprints
 from focuscrawl.store.history import History
+from focuscrawl.store.migrations import migrate
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.queue.backlog import Backlog
 from focuscrawl.store.queue.hosts import Hosts
@@ -102,11 +103,7 @@ class Store:
 
     def _migrate(self) -> None:
         self.db.lock_schema()
-        for version in range(self.get("format"), schema.STATE_FORMAT):
-            for statement in schema.MIGRATIONS[version]:
-                self.db.run(statement)
-        self.hosts.assign_domains()
-        self.hosts.mark_seeds(self.get("seed_hosts", []))
+        migrate(self.db, self.get("format"))  # Read again, as another worker may have been first.
         self.put("format", schema.STATE_FORMAT)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
-from focuscrawl.core.records import Document, FetchResult, Reply, Role, SiteTemplate, UrlRecord
+from focuscrawl.core.records import Document, FetchResult, Provenance, Reply, Role, SiteTemplate, UrlRecord
 from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.store.engines.database import Database, Row, marks
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
@@ -48,12 +48,12 @@ class StoredPage(NamedTuple):
 
     @property
     def own_document(self) -> Document:
-        """What is judged: nothing of the site's template is in it."""
+        """The document as it is judged, without any of the site's template."""
         return for_judging(self.document, self.template)
 
     @property
     def reading(self) -> Document:
-        """What is exported and shown."""
+        """The document as it is exported and shown."""
         return for_reading(self.document, self.template)
 
 
@@ -81,6 +81,8 @@ class PageFilter:
     languages: tuple[str, ...] = ()
     since: float = 0.0
     until: float = 1e18
+    published_since: str = ""  # Each is a day, a month or a year, and is included.
+    published_until: str = ""
 
 
 _FIELDS = ", ".join(f"pages.{name}" for name in StoredPage._fields[4:])
@@ -93,12 +95,8 @@ class Pages:
     def put(self, result: FetchResult, seq: int, wanted: bool, listings: bool, keep_versions: int = 0) -> None:
         """Store a page, or a new version of one; its verdict and label stay."""
         assert result.page
-        document, fingerprint, identity, now = (
-            result.page.document,
-            result.page.fingerprint,
-            result.lease.record.id,
-            self._db.now(),
-        )
+        document, fingerprint = result.page.document, result.page.fingerprint
+        identity, now = result.lease.record.id, self._db.now()
         outlinks = b"".join(link.id.to_bytes(8, "little") for link in result.page.links)
         indexable = not document.noindex and (bool(document.text) or document.kind != "html")
         values: dict[str, Any] = {
@@ -108,7 +106,7 @@ class Pages:
             "script_shell": int(document.script_shell), "checksum": result.checksum,
             "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
-            "gone": 0, "indexed": 0, **_filing_of(document, listings),
+            "gone": 0, "indexed": 0, **_filing_of(document, listings), **document.provenance._asdict(),
         }  # fmt: skip
         version = self._db.value(
             f"""INSERT INTO pages (id, seq, {", ".join(values)}) VALUES ({marks(len(values) + 2)})
@@ -158,7 +156,8 @@ class Pages:
     def _select(self, condition: str, *values: object) -> list[StoredPage]:
         rows = self._db.rows(
             f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by, role, pages.sections,
-            (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS} {_FROM} WHERE {condition}""",
+            published, author, license, (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS}
+            {_FROM} WHERE {condition}""",
             *values,
         )
         templates = Templates(self._db).among(record_in(row).host for row in rows) if rows else {}
@@ -187,6 +186,10 @@ class Pages:
             if choices:
                 conditions.append(f"{column} {{among}}")
                 values.append(self._db.among(choices))
+        for comparison, period in ((">=", wanted.published_since), ("<=", wanted.published_until)):
+            if period:
+                conditions.append(f"substr(published, 1, {len(period)}) {comparison} ?")
+                values.append(period)
         return self.batches(" AND ".join(conditions), *values)
 
     def unlabelled(self) -> Iterator[list[StoredPage]]:
@@ -286,7 +289,7 @@ class Pages:
         )
 
     def label(self, identity: int, on_topic: bool, example: bool = False) -> None:
-        """An example never overrules what the user has said of the page itself."""
+        """Set a page's label. An example does not replace an earlier label."""
         self._db.run(
             f"""UPDATE pages SET label = ?, on_topic = ?, score = ?, example = ?{", withheld = 0" * on_topic}
             WHERE id = ? {"AND label IS NULL" if example else ""}""",
@@ -300,8 +303,10 @@ class Pages:
 def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:
     record = record_in(row)
     kind, media_type, title, text, language, judged_by, role, sections, *rest = row[URL_WIDTH:]
+    published, author, licence, *rest = rest
     document = Document(record.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
-    document = document._replace(role=role, sections=tuple(sections.splitlines()))
+    provenance = Provenance(published, author, licence)
+    document = document._replace(role=role, sections=tuple(sections.splitlines()), provenance=provenance)
     return StoredPage(record, document, templates.get(record.host, SiteTemplate()), *rest)
 
 

@@ -1,60 +1,57 @@
-"""The tables of a stored crawl, the same on both databases. Any change needs a new format and a migration."""
+"""The tables of a stored crawl, the same on both databases. Any change needs a new format in migrations.py."""
 
-STATE_FORMAT = 2
+STATE_FORMAT = 3
 
-
-_REAL = "DOUBLE PRECISION NOT NULL DEFAULT 0"
-_INT = "BIGINT NOT NULL DEFAULT 0"
-_TEXT = "TEXT NOT NULL DEFAULT ''"
-_ROLE = "TEXT NOT NULL DEFAULT 'content'"
+REAL = "DOUBLE PRECISION NOT NULL DEFAULT 0"
+INT = "BIGINT NOT NULL DEFAULT 0"
+TEXT = "TEXT NOT NULL DEFAULT ''"
+ROLE = "TEXT NOT NULL DEFAULT 'content'"
 
 TABLES = {
     "meta": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
-    "runs": f"number {{serial}}, spider {_TEXT}, started_at {_REAL}, seen_at {_REAL}, budget {_INT}, ending {_TEXT}",
+    "runs": f"number {{serial}}, spider {TEXT}, started_at {REAL}, seen_at {REAL}, budget {INT}, ending {TEXT}",
     # `best` is never below the priority of the host's best queued URL; `rank` is `best` after the host's discount.
-    "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, rank DOUBLE PRECISION, fetched {_INT},
-        discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {_REAL}, closed_until {_REAL}, crawl_delay {_REAL},
-        seconds {_REAL}, failures {_INT}, trouble {_TEXT}, busy {_INT}, owner {_INT}, token {_INT}, leased_at {_REAL},
-        expires_at {_REAL}, domain {_TEXT}, address {_TEXT}, first_page {_INT}, stock_answer {_TEXT}, seed {_INT}""",
+    "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, rank DOUBLE PRECISION, fetched {INT},
+        discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {REAL}, closed_until {REAL}, crawl_delay {REAL},
+        seconds {REAL}, failures {INT}, trouble {TEXT}, busy {INT}, owner {INT}, token {INT}, leased_at {REAL},
+        expires_at {REAL}, domain {TEXT}, address {TEXT}, first_page {INT}, stock_answer {TEXT}, seed {INT}""",
     # Registrable domains and addresses, whose hosts share a pace.
-    "servers": f"name TEXT PRIMARY KEY, open_requests {_INT}, free_at {_REAL}, requests {_INT}",
-    "robots": f"origin TEXT PRIMARY KEY, fetched_at {_REAL}, url {_TEXT}, body {{blob}}",
+    "servers": f"name TEXT PRIMARY KEY, open_requests {INT}, free_at {REAL}, requests {INT}",
+    "robots": f"origin TEXT PRIMARY KEY, fetched_at {REAL}, url {TEXT}, body {{blob}}",
     # Each field of a UrlRecord is a column here. A negative `retry_at` marks a provisional answer.
-    "urls": f"""id {{id}}, url {_TEXT}, host {_TEXT}, depth {_INT}, parent {_INT}, anchor {_TEXT}, anchor_terms {_TEXT},
-        context_terms {_TEXT}, url_terms {_TEXT}, place {_TEXT}, hint {_TEXT}, inlinks {_INT}, menu_links {_INT},
-        nofollow_links {_INT}, relevance {_REAL}, sources {{blob}}, barren {_INT}, first_seen {_REAL},
-        last_seen {_REAL}, reach {_INT}, redirects {_INT}, tier {_INT}, purpose {_TEXT},
-        state {_TEXT}, reason {_TEXT}, priority {_REAL}, attempts {_INT}, alias_of BIGINT,
-        relation {_TEXT}, sections {_TEXT}, deferrals {_INT}, retry_at {_REAL}""",
-    "fetches": f"""seq {{serial}}, run {_INT}, id {_INT}, at {_REAL}, status {_INT}, outcome {_TEXT}, detail {_TEXT},
-        kind {_TEXT}, link_score {_REAL}""",
+    "urls": f"""id {{id}}, url {TEXT}, host {TEXT}, depth {INT}, parent {INT}, anchor {TEXT}, anchor_terms {TEXT},
+        context_terms {TEXT}, url_terms {TEXT}, place {TEXT}, hint {TEXT}, inlinks {INT}, menu_links {INT},
+        nofollow_links {INT}, relevance {REAL}, sources {{blob}}, barren {INT}, first_seen {REAL},
+        last_seen {REAL}, reach {INT}, redirects {INT}, tier {INT}, purpose {TEXT},
+        state {TEXT}, reason {TEXT}, priority {REAL}, attempts {INT}, alias_of BIGINT,
+        relation {TEXT}, sections {TEXT}, deferrals {INT}, retry_at {REAL}""",
+    "fetches": f"""seq {{serial}}, run {INT}, id {INT}, at {REAL}, status {INT}, outcome {TEXT}, detail {TEXT},
+        kind {TEXT}, link_score {REAL}""",
     # `indexable`: it has text and no `noindex`. `exportable`: its kind and language are wanted too.
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
     # It is negative until that run has confirmed the writing.
     # `withheld`: a listing that nobody has asked for. `outdated`: read by a release that knew no roles or templates.
-    "pages": f"""id {{id}}, seq {_INT}, kind {_TEXT}, media_type {_TEXT}, title {_TEXT}, language {_TEXT},
-        judged_by {_TEXT}, fetched_at {_REAL}, exportable {_INT}, script_shell {_INT}, checksum {_TEXT}, size {_INT},
-        digest {_TEXT}, etag {_TEXT}, modified {_TEXT}, version {_INT}, score {_REAL}, label BIGINT, example {_INT},
-        on_topic {_INT}, released {_INT}, gone {_INT}, checked_at {_REAL}, tried_at {_REAL}, modified_hint {_REAL},
-        indexable {_INT}, indexed {_INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
-        role {_ROLE}, sections {_TEXT}, withheld {_INT}, outdated {_INT}""",
-    "versions": f"""id {_INT}, version {_INT}, fetched_at {_REAL}, status {_INT}, headers {_TEXT}, text {{blob}},
+    "pages": f"""id {{id}}, seq {INT}, kind {TEXT}, media_type {TEXT}, title {TEXT}, language {TEXT},
+        judged_by {TEXT}, fetched_at {REAL}, exportable {INT}, script_shell {INT}, checksum {TEXT}, size {INT},
+        digest {TEXT}, etag {TEXT}, modified {TEXT}, version {INT}, score {REAL}, label BIGINT, example {INT},
+        on_topic {INT}, released {INT}, gone {INT}, checked_at {REAL}, tried_at {REAL}, modified_hint {REAL},
+        indexable {INT}, indexed {INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
+        role {ROLE}, sections {TEXT}, withheld {INT}, outdated {INT},
+        published TEXT, author TEXT, license TEXT""",
+    "versions": f"""id {INT}, version {INT}, fetched_at {REAL}, status {INT}, headers {TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     # Slices of long sitemaps and seed lists that are not in the queue yet. A seed list has no source.
-    "backlog": f"number {{serial}}, source {_INT}, reach {_INT}, position {_INT}, links {{blob}}",
-    "bands": f"band {{id}}, id {_INT}",
-    "patterns": f"pattern TEXT PRIMARY KEY, fresh {_INT}, stale {_REAL}, cut {_INT}",
-    "templates": f"host TEXT PRIMARY KEY, content {_TEXT}",
-    "changes": f"id {{id}}, change {_TEXT}, summary {_TEXT}",
+    "backlog": f"number {{serial}}, source {INT}, reach {INT}, position {INT}, links {{blob}}",
+    "bands": f"band {{id}}, id {INT}",
+    "patterns": f"pattern TEXT PRIMARY KEY, fresh {INT}, stale {REAL}, cut {INT}",
+    "templates": f"host TEXT PRIMARY KEY, content {TEXT}",
+    "changes": f"id {{id}}, change {TEXT}, summary {TEXT}",
 }
 
-_INDEXES_OF_FORMAT_2 = (
+INDEXES = (
     "busy_addresses ON hosts (address) WHERE busy > 0",
     "unconfirmed ON pages (seq) WHERE released < 0",
     "provisional ON urls (host) WHERE retry_at < 0",
-)
-INDEXES = (
-    *_INDEXES_OF_FORMAT_2,
     "queue ON urls (host, priority DESC) WHERE state = 'queued'",
     "leases ON urls (host) WHERE state = 'leased'",
     "parked ON urls (reason) WHERE state = 'parked'",
@@ -68,33 +65,3 @@ INDEXES = (
     "labelled ON pages (seq) WHERE label IS NOT NULL",
     "cut_patterns ON patterns (cut) WHERE cut = 1",
 )
-
-
-def _added(table: str, **columns: str) -> list[str]:
-    return [f"ALTER TABLE {table} ADD COLUMN {name} {kind}" for name, kind in columns.items()]
-
-
-# Statements that take a crawl from the format in the key to the next one. New columns stand last in TABLES too.
-MIGRATIONS: dict[int, tuple[str, ...]] = {
-    1: (
-        "ALTER TABLE urls RENAME COLUMN errand TO purpose",
-        *_added("urls", relation=_TEXT, sections=_TEXT, deferrals=_INT, retry_at=_REAL),
-        *_added("hosts", domain=_TEXT, address=_TEXT, first_page=_INT, stock_answer=_TEXT, seed=_INT),
-        *_added("pages", role=_ROLE, sections=_TEXT, withheld=_INT, outdated=_INT),
-        "UPDATE pages SET outdated = 1",
-        *(f"CREATE TABLE {name} ({TABLES[name]})" for name in ("templates", "servers", "robots", "backlog")),
-        *(f"CREATE INDEX {index}" for index in _INDEXES_OF_FORMAT_2),
-        # Format 1 gave these up for good.
-        """UPDATE urls SET state = 'parked', reason = 'failed for now', priority = 0.5
-        WHERE state = 'done' AND purpose IN ('visit', 'sitemap') AND alias_of IS NULL AND id IN (
-            SELECT id FROM fetches AS failed WHERE (outcome = 'network error' OR detail = 'parser crashed'
-            OR status IN (202, 401, 403, 408, 429) OR status >= 500)
-            AND NOT EXISTS (SELECT 1 FROM fetches WHERE id = failed.id AND seq > failed.seq))""",
-        # It believed canonical URLs unseen. They stay aliases until they are fetched.
-        "UPDATE urls SET state = 'queued', reason = '' WHERE reason = 'canonical URL of a fetched page'",
-        "UPDATE pages SET indexed = 0",
-        # Its widest patterns counted a folder's pages and their query strings together.
-        "DELETE FROM patterns WHERE pattern LIKE '%/**'",
-        "UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason LIKE 'trap: pattern%'",
-    ),
-}

@@ -3,9 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Document, Link, Provenance
@@ -33,27 +32,32 @@ _FILE_NAME = re.compile(
 )
 _LICENCE = re.compile(rb"https?://creativecommons\.org/(?:licenses|publicdomain)/[a-z-]+/\d\.\d/?")
 
-Contents = tuple[str, str, list[str]]  # Title, text and link targets.
+
+class _Contents(NamedTuple):
+    title: str
+    text: str
+    link_targets: Sequence[str] = ()
+    provenance: Provenance = Provenance()
 
 
 def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: str = "") -> Document:
     """Raises Unreadable for a damaged or encrypted file."""
     readers = {"application/pdf": _read_pdf, DOCX: _read_docx, ODT: _read_odt}
     if media_type == "text/plain":
-        title, text, targets = "", decode(body, content_type)[0], list[str]()
+        contents = _Contents("", decode(body, content_type)[0])
     elif media_type in readers:
         try:
-            title, text, targets = readers[media_type](body)
+            contents = readers[media_type](body)
         except Unreadable:
             raise
         except Exception as error:  # Each parser has errors of its own, and any of them means a damaged file.
             problem = "encrypted" if getattr(error, "err_code", None) == _PDFIUM_WANTS_PASSWORD else "damaged"
             raise Unreadable(f"{problem} {kind} file") from error
     else:
-        title, text, targets = *_metadata(body, kind), []
-    text = re.sub(r"\r\n?", "\n", text[:MAX_TEXT_CHARS]).strip()
+        contents = _Contents(*_metadata(body, kind))
+    text = re.sub(r"\r\n?", "\n", contents.text[:MAX_TEXT_CHARS]).strip()
     has_text = bool(text) and kind in ("pdf", "doc")
-    title = "" if _FILE_NAME.fullmatch(title.strip()) else title
+    title = "" if _FILE_NAME.fullmatch(contents.title.strip()) else contents.title
     return Document(
         url,
         kind,
@@ -61,12 +65,13 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
         title=squeeze(title or (text.partition("\n")[0][:120] if has_text else ""))[:300],
         text=text,
         language=detect_language(text),
-        links=_links(url, text, targets),
+        links=_links(url, text, contents.link_targets),
         judged_by="text" if has_text else "context",
+        provenance=contents.provenance,
     )
 
 
-def _links(base: str, text: str, targets: list[str]) -> tuple[Link, ...]:
+def _links(base: str, text: str, targets: Sequence[str]) -> tuple[Link, ...]:
     written = [(m[0], text[max(0, m.start() - 90) : m.start()]) for m in _WRITTEN_URL.finditer(text)]
     links: dict[str, Link] = {}
     for href, context in [*written, *((target, "") for target in targets)][:MAX_LINKS]:
@@ -75,7 +80,7 @@ def _links(base: str, text: str, targets: list[str]) -> tuple[Link, ...]:
     return tuple(links.values())
 
 
-def _read_pdf(body: bytes) -> Contents:
+def _read_pdf(body: bytes) -> _Contents:
     import pypdfium2
 
     pdf = pypdfium2.PdfDocument(body)
@@ -87,7 +92,8 @@ def _read_pdf(body: bytes) -> Contents:
             texts.append(page.get_textpage().get_text_bounded())
             targets.extend(_pdf_link_targets(pdf, page))
             page.close()
-        return pdf.get_metadata_value("Title"), _with_whole_words("\n".join(texts)), targets
+        provenance = _pdf_provenance(pdf, body)
+        return _Contents(pdf.get_metadata_value("Title"), _with_whole_words("\n".join(texts)), targets, provenance)
     finally:
         pdf.close()
 
@@ -105,22 +111,17 @@ def _with_whole_words(text: str) -> str:
     return re.sub("[\x02\ufffe]", "-", _BROKEN_WORD.sub(joined, text))
 
 
-def provenance_of_file(body: bytes, media_type: str) -> Provenance:
-    date = author = ""
-    licence = None
-    with suppress(Exception):  # The file has been read before, but its metadata has not.
-        if media_type == "application/pdf":
-            import pypdfium2
+def _pdf_provenance(pdf: Any, body: bytes) -> Provenance:
+    try:
+        date, author = pdf.get_metadata_value("CreationDate"), pdf.get_metadata_value("Author")
+    except UnicodeError:  # Damaged metadata must not cost the text.
+        date = author = ""
+    licence = _LICENCE.search(body.partition(b"<x:xmpmeta")[2].partition(b"</x:xmpmeta")[0])
+    return Provenance(iso_date(date), _author(author), licence[0].decode() if licence else None)
 
-            with closing(pypdfium2.PdfDocument(body)) as pdf:
-                date, author = pdf.get_metadata_value("CreationDate"), pdf.get_metadata_value("Author")
-            packet = body.partition(b"<x:xmpmeta")[2].partition(b"</x:xmpmeta")[0]
-            licence = match[0].decode() if (match := _LICENCE.search(packet)) else None
-        elif media_type in (DOCX, ODT):
-            part = _part(zipfile.ZipFile(io.BytesIO(body)), "meta.xml" if media_type == ODT else "docProps/core.xml")
-            date = part.findtext(".//{*}created") or part.findtext(".//{*}creation-date") or ""
-            author = part.findtext(".//{*}initial-creator") or part.findtext(".//{*}creator") or ""
-    return Provenance(iso_date(date), squeeze(author)[:300] or None, licence)
+
+def _author(name: str) -> str | None:
+    return squeeze(name)[:300] or None
 
 
 def _pdf_link_targets(pdf: Any, page: Any) -> Iterator[str]:
@@ -135,23 +136,30 @@ def _pdf_link_targets(pdf: Any, page: Any) -> Iterator[str]:
             yield buffer.value.decode("utf-8", "replace")
 
 
-def _read_docx(body: bytes) -> Contents:
+def _read_docx(body: bytes) -> _Contents:
     archive = zipfile.ZipFile(io.BytesIO(body))
     paragraphs = _part(archive, "word/document.xml", required=True).iter("{*}p")
     text = "\n".join("".join(run.text or " " for run in p.iter("{*}t", "{*}tab", "{*}br")) for p in paragraphs)
     relations = _part(archive, "word/_rels/document.xml.rels")
     targets = [r.get("Target", "") for r in relations if r.get("TargetMode") == "External"]
-    return _part(archive, "docProps/core.xml").findtext(".//{*}title") or "", text, targets
+    return _office_contents(_part(archive, "docProps/core.xml"), text, targets)
 
 
-def _read_odt(body: bytes) -> Contents:
+def _read_odt(body: bytes) -> _Contents:
     archive = zipfile.ZipFile(io.BytesIO(body))
     content = _part(archive, "content.xml", required=True)
     for gap in content.iter("{*}s", "{*}tab", "{*}line-break"):
         gap.text = " "
     text = "\n".join("".join(p.itertext()) for p in content.iter("{*}p", "{*}h"))
     targets = [a.get("{http://www.w3.org/1999/xlink}href", "") for a in content.iter("{*}a")]
-    return _part(archive, "meta.xml").findtext(".//{*}title") or "", text, targets
+    return _office_contents(_part(archive, "meta.xml"), text, targets)
+
+
+def _office_contents(properties: Any, text: str, targets: list[str]) -> _Contents:
+    date = properties.findtext(".//{*}created") or properties.findtext(".//{*}creation-date") or ""
+    author = properties.findtext(".//{*}initial-creator") or properties.findtext(".//{*}creator") or ""
+    title = properties.findtext(".//{*}title") or ""
+    return _Contents(title, text, targets, Provenance(iso_date(date), _author(author)))
 
 
 def _part(archive: zipfile.ZipFile, name: str, required: bool = False) -> Any:

@@ -5,9 +5,11 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from focuscrawl.core.errors import Unreadable
-from focuscrawl.core.records import Document
+from focuscrawl.core.records import Document, Provenance
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
+from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.page import read_html, robots_rules
+from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.locating.urls import hide_passwords
 from focuscrawl.web.media import KINDS, sniff
 
@@ -44,7 +46,18 @@ def read_document(
         media_type=plain(media_type)[:100],
         title=plain(document.title),
         text=plain(document.text[:MAX_TEXT_CHARS]),
+        provenance=_plain_provenance(document.provenance),
     )
+
+
+def read_provenance(url: str, body: bytes, content_type: str) -> Provenance:
+    """The provenance that `read_document` gives, several times as fast for HTML. Empty if the body is unreadable."""
+    try:
+        if sniff(body, content_type)[0] == "html":
+            return _plain_provenance(provenance_of(parse(body, content_type).tree, url))
+        return read_document(url, body, content_type).provenance
+    except Exception:  # One odd body must not keep a stored crawl from opening.
+        return Provenance()
 
 
 def read_local(path: Path) -> Document:
@@ -59,11 +72,14 @@ def read_local(path: Path) -> Document:
 
 def read_local_bytes(name: str, body: bytes) -> Document:
     content_type = _TYPE_OF_SUFFIX.get(Path(name).suffix.lower(), "")
-
     document = read_document("http://local.invalid/", body, content_type)
     if not document.text or document.judged_by != "text":
         raise Unreadable("no text in it")
     return document._replace(links=())
+
+
+def _plain_provenance(provenance: Provenance) -> Provenance:
+    return Provenance(*(value and plain(value) for value in provenance))
 
 
 def plain(text: str) -> str:

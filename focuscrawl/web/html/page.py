@@ -9,6 +9,7 @@ from focuscrawl.core.records import Document, Link, Role
 from focuscrawl.web.html.links import find_links, link_resolver, squeeze
 from focuscrawl.web.html.listings import find_filing
 from focuscrawl.web.html.markup import parse
+from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.html.roles import markers_of, related_links, role_of
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
@@ -49,6 +50,7 @@ def read_html(
         ):
             refresh = refresh or _REFRESH.match(content)
     title = _title(tree)
+    provenance = provenance_of(tree, url)
     target_of = link_resolver(base, encoding)
     links = find_links(tree, target_of, title, images=images, fetched=fetched)
     tagged = any(link.relation or listing_url(link.url).shape == Shape.SECTION for link in links)
@@ -79,6 +81,7 @@ def read_html(
         script_shell=whole is not None and _runs_scripts(whole, text),
         role=role.value,
         sections=listing_url(url).slugs if role == Role.LISTING else filing.sections,
+        provenance=provenance,
     )
 
 

@@ -3,9 +3,10 @@
 import html
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from functools import cache
+from itertools import accumulate, chain, islice, takewhile
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -47,12 +48,21 @@ _BY_IN_TEXT = re.compile(
     r"\b(?i:(?:written|posted|submitted) by|^by|^authors?):?\s((?:[A-Z][\w.'\u2019-]+ ?){2,4})", re.M
 )
 _CITES_A_BOOK = re.compile(r"^(?:ISBN|Publisher)\b", re.M)
-_PIECES_BEFORE, _PIECES_AFTER = 4, 25
+_PIECES_BEFORE, _PIECES_AFTER, _MAX_NODES = 4, 25, 3000
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d[/-]\d\d[/-]\d\d(?!\d)")
 _NAME_WORDS, _MAX_AUTHORS, _SHORT_CHARS, _OPENING_CHARS = 6, 20, 150, 600
 
 
 def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
+    """Call this before the tree is pruned to its main content."""
+    try:
+        return _search(tree, url)
+    except Exception:  # Odd metadata must not cost the page.
+        return Provenance()
+
+
+def _search(tree: LexborHTMLParser, url: str) -> Provenance:
     records = list(_records(tree))
     by_id = {record["@id"]: record for record in records if isinstance(record.get("@id"), str) and "name" in record}
     # The page's own work comes before the page, and reviews or comments inside it do not count.
@@ -63,30 +73,44 @@ def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
         name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop") or ""
         metas.setdefault(name.lower(), []).append(attributes["content"] or "")
     language = ((tree.root and tree.root.attributes.get("lang")) or "en").lower()
-    lines = _lines_around_title(tree)
-    texts = chain(_date_texts(tree, url, works, metas), lines)
+    # Each source is searched only if those before it gave nothing, as this runs for every page of a crawl.
+    lines = cache(lambda: _lines_around_title(tree))
+    texts = filter(_YEAR.search, _date_texts(tree, url, works, metas, lines))
     dates = (iso_date(text, language in ("en", "en-us")) for text in texts)
-    opening = "\n".join(lines)
-    bylines = ([match[1]] for match in _BY_IN_TEXT.finditer(opening) if not _CITES_A_BOOK.search(opening))
-    authors = map(_names, chain(_declared_authors(works, by_id, metas), bylines, _marked_authors(tree)))
+    authors = map(_names, chain(_declared_authors(works, by_id, metas), _bylines(lines), _marked_authors(tree)))
     return Provenance(_first(dates), _first(authors), _first(_licences(tree, url, works, metas)))
 
 
 def _lines_around_title(tree: LexborHTMLParser) -> list[str]:
     """The short pieces of text after the main heading, and the few before it."""
     heading = headline_of(tree) or max(tree.css("h1")[:5], key=lambda node: len(node.text(strip=True)), default=None)
-    block, title = heading, heading and squeeze(heading.text(separator=" "))
-    while block and block.parent and block.tag != "body" and len(block.text(strip=True)) < _OPENING_CHARS:
-        block = block.parent
-    if not (heading and block and title):
+    if heading is None or not heading.text(strip=True):
         return []
-    pieces, start = list[str](), 0
-    for node in islice(block.traverse(include_text=True), 3000):
-        start = len(pieces) if node.mem_id == heading.mem_id else start
-        if _is_shown(node) and (piece := squeeze(node.text_content or "")) and not _credits_another_work(node, piece):
-            pieces.append(piece)
-    near = (*pieces[start + 1 : start + _PIECES_AFTER], *pieces[max(0, start - _PIECES_BEFORE) : start])
-    return [piece for piece in near if len(piece) < _SHORT_CHARS / 2]
+    block, heading_id = heading, heading.mem_id
+    while block.parent and block.tag != "body" and not _holds_an_opening(block):
+        block = block.parent
+    nodes = islice(block.traverse(include_text=True), _MAX_NODES)
+    earlier = list(takewhile(lambda node: node.mem_id != heading_id, nodes))
+    after = list(islice(_pieces(nodes), 1, _PIECES_AFTER))  # The first is the heading's own.
+    before = list(islice(_pieces(reversed(earlier)), _PIECES_BEFORE))
+    return [piece for piece in (*after, *reversed(before)) if len(piece) < _SHORT_CHARS / 2]
+
+
+def _holds_an_opening(block: LexborNode) -> bool:
+    lengths = (len((node.text_content or "").strip()) for node in block.traverse(include_text=True))
+    return any(total >= _OPENING_CHARS for total in accumulate(lengths))
+
+
+def _pieces(nodes: Iterable[LexborNode]) -> Iterator[str]:
+    for node in filter(_is_shown, nodes):
+        if (piece := squeeze(node.text_content or "")) and not _credits_another_work(node, piece):
+            yield piece
+
+
+def _bylines(lines: Callable[[], list[str]]) -> Iterator[list[str]]:
+    opening = "\n".join(lines())
+    if not _CITES_A_BOOK.search(opening):
+        yield from ([name] for name in _BY_IN_TEXT.findall(opening))
 
 
 def _is_shown(node: LexborNode) -> bool:
@@ -112,7 +136,11 @@ def _objects(value: object) -> list[dict[str, Any]]:
 
 
 def _date_texts(
-    tree: LexborHTMLParser, url: str, works: list[dict[str, Any]], metas: dict[str, list[str]]
+    tree: LexborHTMLParser,
+    url: str,
+    works: list[dict[str, Any]],
+    metas: dict[str, list[str]],
+    lines: Callable[[], list[str]],
 ) -> Iterator[str]:
     yield from (str(work.get("datePublished") or work.get("dateCreated") or "") for work in works)
     yield from (value for name in _DATE_METAS.split() for value in metas.get(name, ()))
@@ -121,6 +149,7 @@ def _date_texts(
         for node, text in _short_elements(tree, selector):
             attributes = node.attributes
             yield f"{attributes.get('datetime') or attributes.get('content') or attributes.get('title') or ''} {text}"
+    yield from lines()
 
 
 def _declared_authors(
