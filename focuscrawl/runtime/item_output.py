@@ -32,14 +32,14 @@ class ItemOutput:
         return max(0, settings.getint("CLOSESPIDER_ITEMCOUNT") - scraped)
 
     async def deliver(self, deliveries: Sequence[Delivery]) -> None:
-        for fields, _, body, _ in deliveries:
-            if body:
-                await self._upload(fields["path"], body)
+        for delivery in deliveries:
+            if delivery.body:
+                await self._upload(delivery.item["path"], delivery.body)
         scraper = self._crawler.engine.scraper
         if scraper.slot and scraper.slot.closing and scraper.slot.closing.called:
             scraper.slot.closing = None  # It fires whenever the scraper falls idle, and may do so only once.
-        responses = map(_stand_in_response, deliveries)
-        await asyncio.gather(*[maybe_deferred_to_future(scraper.enqueue_scrape(*pair)) for pair in responses])
+        scrapes = [scraper.enqueue_scrape(*_stored_response(delivery)) for delivery in deliveries]
+        await asyncio.gather(*map(maybe_deferred_to_future, scrapes))
 
     async def _upload(self, path: str, body: bytes) -> None:
         from scrapy.pipelines.files import FilesPipeline
@@ -54,7 +54,7 @@ class ItemOutput:
 
 
 class DrainingPipelineManager(ItemPipelineManager):
-    """Scrapy has no signal between the last response and closing the pipelines, which the held items must pass."""
+    """Delivers the held items before the pipelines close. Scrapy has no signal for that moment."""
 
     async def close_spider_async(self) -> None:
         spider: Any = self.crawler and self.crawler.spider
@@ -62,16 +62,11 @@ class DrainingPipelineManager(ItemPipelineManager):
         await super().close_spider_async()
 
 
-def _stand_in_response(delivery: Delivery) -> tuple[Response, Request]:
-    """A verdict settles long after its response is gone, so spider middlewares get one with no body."""
+def _stored_response(delivery: Delivery) -> tuple[Response, Request]:
+    """An empty response whose callback gives the item. Spider middlewares need one, and the real one is long gone."""
     fields = delivery.item
     item = ChangeItem(**fields) if "change" in fields else PageItem(**fields)
     setattr(item, REPLAYED, delivery.replayed)
     setattr(item, MAYBE_WRITTEN, delivery.maybe_written)
-    meta = {"depth": item.depth, "focus_score": item.score, "item": item}
-    request = Request(item.url, _item_of, meta=meta)
+    request = Request(item.url, lambda _: [item], meta={"depth": item.depth, "focus_score": item.score})
     return HtmlResponse(item.url, request=request, flags=["stored"], encoding="utf-8"), request
-
-
-def _item_of(response: Response) -> list[PageItem]:
-    return [response.meta["item"]]
