@@ -119,7 +119,7 @@ def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
 
 
 def _under_its_title(text: str, title: str) -> str:
-    """The title comes first and once, whatever the page's own heading stood below."""
+    """The text with its title as the first heading. A heading near the top that gives the title is moved there."""
     blocks = text.split("\n\n", _BLOCKS_ABOVE_A_TITLE)
     for number, block in enumerate(blocks[:_BLOCKS_ABOVE_A_TITLE]):
         if (heading := _HEADING.fullmatch(block)) and (

@@ -78,7 +78,7 @@ class HelperProcess(Generic[Interface]):
         return self._process.poll() is None
 
     def interrupt(self) -> None:
-        """The call that is running raises HelperDied."""
+        """Kill the helper, so that the running call raises HelperDied."""
         self._process.kill()
 
     def stop(self) -> None:

@@ -32,7 +32,7 @@ def _notify(kind: str, value: object) -> None:
 
 
 def serve(descriptor: str, target: str) -> None:
-    """The helper's main loop. Ctrl-C is for the parent, which then finishes its business with us."""
+    """The helper's main loop. It ignores Ctrl-C, as the parent still needs it to end the run cleanly."""
     global _parent
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
@@ -64,7 +64,7 @@ def serve(descriptor: str, target: str) -> None:
 
 
 def _limit_time(seconds: float) -> None:
-    """CPU time counts, so that a busy machine costs no page. The signals are unhandled, and so stop C code too."""
+    """Kill this process after so much CPU time; 0 is never. The signals are unhandled, so they stop C code too."""
     signal.setitimer(signal.ITIMER_PROF, seconds)
     signal.setitimer(signal.ITIMER_REAL, _LONGEST_WAIT * seconds)
 

@@ -56,7 +56,7 @@ class ParserPool:
             worker.stop()
 
     async def _serve(self, queue: "asyncio.Queue[Job]", size: int, first: bool) -> None:
-        """A lane that is not the first of its queue starts its process only when the others fall behind."""
+        """Read the queue's jobs, `size` at a time. Only the first lane starts its process without a backlog."""
         worker: Parser | None = None
         if size > 1 and first:  # Ready before the first page comes.
             with suppress(HelperDied):
@@ -98,6 +98,6 @@ class ParserPool:
 
 
 def _parsers_a_queue() -> int:
-    """Scrapy and the store each keep a core busy."""
+    """One for each core that Scrapy and the store leave free, and at least one."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores - 2, _MOST_PARSERS))

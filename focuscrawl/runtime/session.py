@@ -218,7 +218,7 @@ class Session:
         timer = asyncio.get_running_loop().call_later(seconds, self.wake)
         await self._wake.wait()
         timer.cancel()
-        if self._engine_is_idle():  # A middleware has swallowed these requests, and their leases would never end.
+        if self._engine_is_idle():  # A middleware has dropped these requests, so their leases would never end.
             for state in self._open.values():
                 self.end_with_error(state, IgnoreRequest())
 

@@ -24,7 +24,7 @@ class SpiderRequests:
         self._tickets = count(-1, -1)  # No URL's id is negative.
 
     def add(self, request: Request) -> bool:
-        """False for a duplicate, and for a URL that cannot be fetched."""
+        """Queue a request. Returns False for a duplicate, and for a URL that cannot be fetched."""
         url, fingerprint = normalise(request.url), self._crawler.request_fingerprinter.fingerprint(request)
         if url is None or (fingerprint in self._fingerprints and not request.dont_filter):
             self._crawler.stats.inc_value("dupefilter/filtered" if url else "focus/invalid_url")
@@ -40,7 +40,7 @@ class SpiderRequests:
         source: RequestState | None = request.meta.get(REQUEST_STATE)
         if source:
             depth, parent, reach = source.lease.record.depth + 1, source.lease.record.id, source.zone
-        else:  # A start request is the user's own word, as a seed is.
+        else:  # A start request comes from the user, so it may reach any address, as a seed may.
             depth, parent, reach = (0, 0, Zone.ANY) if request.meta.get("is_start_request") else (1, 0, Zone.PUBLIC)
         score, redirects = request.priority / PRIORITY_RANGE, request.meta.get("redirect_times", 0)
         self.unsent.append(OwnRequest(url, ticket, needs_callback, score, depth, parent, int(reach), redirects))

@@ -28,7 +28,7 @@ from focuscrawl.wiring import CrawlAddon, add_components
 
 _SLOW_FILE_FACTOR = 6
 _CACHED = (FetchPurpose.VISIT, FetchPurpose.SITEMAP, FetchPurpose.CALLBACK)
-# Each failure is a recorded outcome, so these would only repeat it.
+# The crawl reports each failed download itself, and these loggers would repeat it.
 _NOISY_LOGGERS = ("scrapy.core.downloader", "scrapy.downloadermiddlewares.httpcompression")
 # Scrapy keeps these for one download, so they must not pass from a response to the next request.
 _OF_ONE_DOWNLOAD = ("download_slot", "download_maxsize", "download_latency")

@@ -53,7 +53,7 @@ class Store:
             )
         if slug_of(self.get("topic", "")) != self.slug:
             raise FocusError(f"{self.db.location} holds the topic {self.get('topic')!r}, not {self.topic!r}")
-        if self.topic == self.slug:  # Named by its state folder, which does not spell the topic's words.
+        if self.topic == self.slug:  # The user gave the folder's name, so take the stored wording.
             self.topic = self.get("topic")
         if found < schema.STATE_FORMAT:
             with self.db.caching() as possible:

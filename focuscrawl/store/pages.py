@@ -164,7 +164,7 @@ class Pages:
         return [_stored(row, templates) for row in rows]
 
     def batches(self, condition: str, *values: object) -> Iterator[list[StoredPage]]:
-        """In fetch order. Each batch is its own query, so a running crawl is never held up."""
+        """Matching pages in fetch order. Each batch is its own query, so a running crawl is never held up."""
         seq = -1
         next_batch = f"pages.seq > ? AND {condition} ORDER BY pages.seq LIMIT {PAGES_PER_BATCH}"
         while batch := self._select(next_batch, seq, *values):

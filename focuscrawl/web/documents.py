@@ -99,7 +99,7 @@ def _read_pdf(body: bytes) -> _Contents:
 
 
 def _with_whole_words(text: str) -> str:
-    """A hyphen stays before a capital, and where the document has the same pair with a hyphen inside a line."""
+    """Join words broken at a line's end. The hyphen stays before a capital, or if the text has that compound."""
     text = text.translate(_LIGATURES)
     compounds = set(re.findall(r"\b[^\W\d_]++-[^\W\d_]+", text.lower()))
 

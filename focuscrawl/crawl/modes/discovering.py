@@ -15,7 +15,7 @@ class Discovering(Mode):
         self.feed = CollectionFeed(crawl.store, crawl.run, replay)
 
     def prepare_queue(self) -> None:
-        if not self.store.db.shared:  # Elsewhere a refresh may be running beside us.
+        if not self.store.db.shared:  # In a shared store, a refresh may be running.
             self.store.db.transact(lambda: self.store.urls.end_refresh(keep_new_links=False))
         if not (self.store.urls.queued_ids(1) or self.store.pages.count_collected() or self.store.backlog.size()):
             self.store.urls.revive_seeds()  # A crawl that led nowhere may have met only consent or sign-in pages.

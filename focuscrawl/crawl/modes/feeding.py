@@ -24,10 +24,10 @@ class Feed(Protocol):
         """The next items, without waiting for their verdicts to settle."""
 
     def rest(self) -> list[Delivery]:
-        """The next of all that is still held."""
+        """The next batch of the items still held at the end of a run."""
 
     def confirm(self) -> None:
-        """All that was given out so far has been written."""
+        """Record that all items given out so far have been written."""
 
     def delivered(self) -> Counter[str] | None:
         """Called once the feeds are closed. Returns the count of each kind of change, if changes are fed."""

@@ -11,8 +11,8 @@ from focuscrawl.store.queue.urls import QueueEntry
 
 
 class Mode:
-    discovers: ClassVar[bool]  # It takes seeds, and can run dry.
-    follows_sitemaps: bool  # Those that robots.txt names.
+    discovers: ClassVar[bool]  # Whether it takes seeds, and may stop for lack of finds.
+    follows_sitemaps: bool  # Whether it reads the sitemaps that robots.txt names.
     robots_since = 0.0  # A stored robots.txt that is older is fetched again, even within its day.
     feed: Feed
 

@@ -35,7 +35,7 @@ class Refreshing(Mode):
         return replace(usual, max_per_host=0, floor=Tier.SPARE)
 
     def prepare_queue(self) -> None:
-        self.finish()  # For a refresh that was killed.
+        self.finish()  # Clear what a killed refresh has left in the queue.
         arguments = self.crawl.arguments
         _plan(self.store, arguments.policy, arguments.budget, self.crawl.options.focus_sitemaps)
 

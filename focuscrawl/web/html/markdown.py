@@ -37,7 +37,7 @@ _OUTER_RULES = re.compile(r"\A(?:---\n+)+|(?:\n\n---)+\Z")
 
 
 def markdown_of(content: LexborNode, url: str, base: str, unwanted_lines: Container[str]) -> str:
-    """Blocks that hold only unwanted lines are left out."""
+    """Convert the content, without the blocks that hold only unwanted lines. This changes the tree."""
     for block in content.css(_BLOCKS) if unwanted_lines else ():
         lines = text_of(block).split("\n") if len(block.text()) < _LONGEST_TEMPLATE_BLOCK else []
         if block != content and any(lines) and all(not line or line in unwanted_lines for line in lines):
@@ -68,7 +68,7 @@ def markdown_of(content: LexborNode, url: str, base: str, unwanted_lines: Contai
 
 
 def _name_language(code: LexborNode) -> None:
-    """Highlighters name it on the code itself, or on a wrapper or two."""
+    """Mark a code block with the language that a class on it, or on one of its two wrappers, names."""
     wrapper = code.parent
     nearby = (code.css_first("code"), code, wrapper, wrapper and wrapper.parent)
     match = _CODE_LANGUAGE.search(" ".join(node.attributes.get("class") or "" for node in nearby if node))
@@ -77,7 +77,7 @@ def _name_language(code: LexborNode) -> None:
 
 
 def _unwrap_layout_tables(content: LexborNode) -> None:
-    """A cell of a Markdown table holds one line."""
+    """Turn tables that lay out the page into blocks, as a Markdown cell holds only one line."""
     for table in content.css("table"):
         if any(node != table for node in table.css(_SIGNS_OF_LAYOUT)):
             for node in [row for group in table.iter() for row in (group, *group.iter())]:

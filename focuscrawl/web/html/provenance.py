@@ -118,7 +118,7 @@ def _is_shown(node: LexborNode) -> bool:
 
 
 def _credits_another_work(node: LexborNode, piece: str) -> bool:
-    """As in "<a>Emma</a> by Jane Austen"."""
+    """Whether the piece names the author of another work, as in "<a>Emma</a> by Jane Austen"."""
     work = node.prev if piece.startswith("by ") else None
     return work is not None and work.tag in ("a", "i", "em", "cite") and not iso_date(work.text())
 
@@ -166,7 +166,7 @@ def _declared_authors(
 
 
 def _marked_authors(tree: LexborHTMLParser) -> Iterator[list[str]]:
-    """A byline often goes on with a job title, in an element of its own."""
+    """The first piece of text in each byline element. Later pieces are often a job title."""
     for selector in _BYLINES:
         for node, _ in _short_elements(tree, selector):
             pieces = (
