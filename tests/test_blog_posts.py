@@ -4,7 +4,7 @@ import pytest
 
 from focuscrawl.output.export import _under_its_title
 from tests.sites import prose
-from tests.test_ready_documents import finished, read
+from tests.test_ready_documents import converted, read
 
 SHORT, CHATTER = "A wren has nested in the shed.", prose("finance", 1, 300)
 
@@ -22,7 +22,7 @@ def test_a_short_post_outweighs_its_comments_and_its_side_bar():
     comments = f"<h3 id=comments>2 Responses</h3><ol class=commentlist><li><p>{CHATTER}</p></ol>"
     markup = blog_page(f"<p>{SHORT}</p>{filed}", comments, f"<p>{CHATTER}</p>")
     assert read(markup).text == f"Wrens\n\n{SHORT}"
-    assert finished(markup, markdown=True)[1] == f"## Wrens\n\n{SHORT}"
+    assert converted(markup) == f"## Wrens\n\n{SHORT}"
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_short_post_outweighs_its_comments_and_its_side_bar():
     ids=["byline", "other works", "review", "masthead and comment"],
 )
 def test_the_date_and_the_author_are_the_posts_own(markup, day, author):
-    assert finished(markup)[0][:2] == (day, author)
+    assert read(markup).provenance[:2] == (day, author)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_the_date_and_the_author_are_the_posts_own(markup, day, author):
     ids=["exponents", "footnote mark", "hyphens and stops", "line numbers", "gutter", "note"],
 )
 def test_figures_and_code_read_as_on_the_page(markup, plain, markdown):
-    assert (read(markup).text, finished(markup, markdown=True)[1]) == (plain, markdown)
+    assert (read(markup).text, converted(markup)) == (plain, markdown)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def read(markup, content_type=HTML, url="http://a.test/dir/x"):
     return read_document(url, markup.encode(), content_type)
 
 
-def markdown(markup, url="http://a.test/dir/x"):
+def converted(markup, url="http://a.test/dir/x"):
     reply = Reply(200, (("Content-Type", HTML),), markup.encode())
     return as_markdown(read(markup, url=url), reply, SiteTemplate())
 
@@ -84,7 +84,7 @@ def test_markdown_has_structure_and_keeps_text_inert():
         <div class=highlight-python><pre><span>a_b</span>[0] *= 2\n    c &lt; d</pre></div>
         <table><tr><th>Bird<th>Eggs<tr><td>wren<td>6</table>
         <table><tr><td><h3>Laid out</h3><p>in a table</p></table></main>"""
-    assert markdown(markup).split("\n\n") == [
+    assert converted(markup).split("\n\n") == [
         "## Nests",
         "- twig\n- [moss](http://a.test/moss)",
         r"2\*3 \<img src=x\> here",
@@ -97,7 +97,7 @@ def test_markdown_has_structure_and_keeps_text_inert():
 
 def test_a_comment_between_the_cells_of_a_layout_table_costs_no_markdown():
     markup = "<table><tr><td><h3>Nests</h3></td><!-- right --><td><p>Twigs and moss</p></td></table>"
-    assert markdown(markup) == "### Nests\n\nTwigs and moss"
+    assert converted(markup) == "### Nests\n\nTwigs and moss"
 
 
 @pytest.mark.parametrize(
