@@ -68,5 +68,5 @@ def _stored_response(delivery: Delivery) -> tuple[Response, Request]:
     item = ChangeItem(**fields) if "change" in fields else PageItem(**fields)
     setattr(item, REPLAYED, delivery.replayed)
     setattr(item, MAYBE_WRITTEN, delivery.maybe_written)
-    request = Request(item.url, lambda _: [item], meta={"depth": item.depth, "focus_score": item.score})
+    request = Request(item.url, lambda *_: [item], meta={"depth": item.depth, "focus_score": item.score})
     return HtmlResponse(item.url, request=request, flags=["stored"], encoding="utf-8"), request
