@@ -1,12 +1,15 @@
 PYTHON ?= python3
 
-.PHONY: demo test
+.PHONY: demo test refit
 
 demo: .venv/installed
 	@.venv/bin/python -m demo
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n 8 --dist worksteal
+
+refit: .venv/installed
+	.venv/bin/python -m benchmarks.refit
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

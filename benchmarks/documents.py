@@ -14,10 +14,9 @@ import numpy as np
 from benchmarks.generated import Server, finish, read_items, start_crawl, text
 from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import UrlRecord
-from focuscrawl.focus.ranking.evidence import Referrer, with_link
+from focuscrawl.focus.evidence import Referrer, with_link
 from focuscrawl.focus.ranking.kinds import CLASSES, SIGNALS, KindPredictor
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.topics.topic import Topic
+from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.web.locating.urls import path_of
 from focuscrawl.web.media import sniff
 from focuscrawl.web.reading import read_document
@@ -105,7 +104,7 @@ def crawl(site: Site, server: Server, strategy: str, budget: int) -> int:
 
 def signal_accuracy(site: Site) -> None:
     """In breadth-first order, each link is predicted before the predictor learns what it was."""
-    extractor, predictor = FeatureExtractor(Topic(TOPIC, {"": (TOPIC,)})), KindPredictor()
+    predictor = KindPredictor()
     queue, seen = [UrlRecord(0, "http://site.test/", "site.test")], {"/"}
     right: Counter[tuple[str, bool]] = Counter()
     totals: Counter[bool] = Counter()
@@ -122,7 +121,7 @@ def signal_accuracy(site: Site) -> None:
         for link in read_document(record.url, body, content_type).links if kind == "html" else ():
             if path_of(link.url) not in seen:
                 seen.add(path_of(link.url))
-                queue.append(with_link(None, extractor.analyse_link(link), 0, Referrer(record, 0, 0, 0)))
+                queue.append(with_link(None, analyse_link(link), 0, Referrer(record, 0, 0, 0)))
     for name in guesses:
         overall = (right[name, True] + right[name, False]) / totals.total()
         print(f"{name:30} all links {overall:.3f}, links to files {right[name, True] / totals[True]:.3f}")

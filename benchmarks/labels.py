@@ -21,7 +21,7 @@ from benchmarks.webs import SHARED, Task, load_tasks
 from focuscrawl.api import default_options
 from focuscrawl.learning import labelling
 from focuscrawl.learning.modelfile import save_model
-from focuscrawl.learning.training import rejudge, train
+from focuscrawl.learning.training import Documents, rejudge, train
 from focuscrawl.store import Store
 from focuscrawl.topics.topic import load_topic
 
@@ -76,9 +76,9 @@ class Trial:
         topic, options = load_topic(self.topic), default_options()
         with Store.existing(self.topic, state) as store:
             if store.pages.count_collected():
-                model = train(topic, store, [], [], options, lambda _: None).model
+                model = train(topic, store, Documents(), options, lambda _: None).model
                 save_model(self.topic, model)
-                rejudge(topic, store, model, [], [], options)
+                rejudge(topic, store, model, Documents(), options)
         return self.figures(state)
 
 

@@ -1,48 +1,60 @@
 """Replay whole crawls in memory through the product's own focus code, scored as ../shared/harvest.py scores them.
 
-python -m benchmarks.replay [--tasks NAME|FILE] [--strategy NAME] [--semantic] [--web NAME]
+python -m benchmarks.replay [--tasks NAME,NAME] [--strategy NAME] [--semantic] [--web NAME] [--models FOLDER]
 
-The names of tasks are open, sites, joined, tuning, site-tuning and held-out.
+A name is that of a task file, such as tasks, sites, kinds, community or held-out. With --models, each web is crawled
+with the models in the folder of its name, which `python -m benchmarks.refit --leave-out FOLDER` writes.
 """
 
 import argparse
+import gc
 import heapq
+import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import groupby
+from multiprocessing import get_context
+from pathlib import Path
 from statistics import mean
 from typing import TypeVar
+from unittest.mock import patch
 
 import numpy as np
+from cachetools import cached
 from threadpoolctl import threadpool_limits
 
-from benchmarks.webs import Task, Web, live, load_tasks, load_web
-from focuscrawl.core.records import Tier, UrlRecord
-from focuscrawl.focus.calibration import Calibration, calibration
-from focuscrawl.focus.learner import ON_TOPIC, Learner
-from focuscrawl.focus.memory import PageMemory
+from benchmarks.webs import ARTICLE, Task, Web, live, load_tasks, load_web, parse_web, parts_of
+from focuscrawl.core.fitted import FittedModel, fitted
+from focuscrawl.core.records import Document, Link, Relation, Tier, UrlRecord
+from focuscrawl.crawl.refitting import growth_between_refits
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.focus.learner import Learner, PageLinks, links_of_list
+from focuscrawl.focus.memory import ON_TOPIC
 from focuscrawl.focus.memory_crawl import MemoryCrawl
-from focuscrawl.focus.ranking.ranker import RankerContext
+from focuscrawl.focus.model import Model
+from focuscrawl.focus.ranking.sources import Sources
 from focuscrawl.focus.semantic import Embedder, Encoder
 from focuscrawl.focus.strategies import ranker_class
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.settings import FOCUS_MAX_BARREN, FOCUS_SEMANTIC_MODEL
-from focuscrawl.topics.topic import Topic
+from focuscrawl.focus.text import analysis
+from focuscrawl.settings import FOCUS_LEARNING_SHARE, FOCUS_MAX_BARREN, FOCUS_SEMANTIC_MODEL
+from focuscrawl.topics.topic import topic_of_words
 from focuscrawl.web.locating.urls import normalise
 
 T = TypeVar("T")
 STARTS = ("examples", "word")
+RUNS_A_PROCESS = 24
 
 
 @dataclass(frozen=True)
 class Setup:
     strategy: str = "learned"
     semantic: bool = False
-    weights: Calibration | None = None
-    refits_links: bool = True
+    models: Callable[[str], FittedModel] = fitted
+    trained: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,7 @@ class Figures:
     start: str
     found: float
     f1: float
+    lists: float
     seconds: float
     curve: tuple[float, ...]  # `found` after each fiftieth of the budget.
 
@@ -61,122 +74,146 @@ def encoder() -> Encoder:
     return Encoder(FOCUS_SEMANTIC_MODEL)
 
 
+def models_in(folder: Path) -> Callable[[str], FittedModel]:
+    return cache(lambda name: FittedModel(**json.loads((folder / f"{name}.json").read_text())["model"]))
+
+
 class Replay:
     """One crawl, one page at a time, with a heap for a frontier."""
 
-    def __init__(self, task: Task, start: str, setup: Setup, web: Web | None = None) -> None:
-        self.task, self.start, self.web = task, start, web or load_web(task["web"])
-        if task.get("bare"):
-            self.web = self.web.without_sections(task["labels"])
-        self.extractor = FeatureExtractor(Topic(task["topic"], {"": tuple(task["topic"].split(", "))}))
-        embedder = Embedder(encoder(), self.extractor.topic.phrases) if setup.semantic else None
-        context = RankerContext(
-            self.extractor, PageMemory(), setup.weights or calibration(setup.semantic), None, embedder
-        )
-        self.learner = Learner(context, ranker_class(setup.strategy)(context), FOCUS_MAX_BARREN)
-        if not setup.refits_links:
-            vars(self.learner.ranker)["_refit"] = lambda *_: {}
-        examples = [normalise(live(url)) or "" for url in task["examples"]] if start == "examples" else []
-        self.given = {self.web.home, *examples}
-        self.wanted = self.web.wanted(task) - self.given
+    def __init__(self, task: Task, setup: Setup, web: Web) -> None:
+        self.task, self.web, topic = task, web, topic_of_words(task["topic"])
+        embedder = Embedder(encoder(), topic.phrases) if setup.semantic else None
+        context = FocusContext(topic, setup.trained, embedder, fitted=setup.models)
+        ranker = ranker_class(setup.strategy)(context)
+        self.learner = Learner(context, ranker, FOCUS_MAX_BARREN, Sources(context, guesses=True, searches=True))
+        examples = [normalise(live(url)) or "" for url in task["examples"]]
+        self.given = {web.home, *examples}
+        self.wanted = web.wanted(task) - self.given
         self.budget = 2 * len(self.wanted) + len(self.given)
         self.crawl = MemoryCrawl(self.learner)
         self.queue = self.crawl.waiting
         self.fetched: dict[int, UrlRecord] = {}
         self.scores: dict[int, float] = {}
-        self._priority: dict[int, float] = {}
+        self.priority: dict[int, float] = {}
         self._heap: list[tuple[float, int]] = []
-        tiers = {self.web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
+        self._hosts: set[str] = set()
+        tiers = {web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
         self._rescore([self.crawl.add(url, tier) for url, tier in tiers.items()])
 
-    def run(self, on_links: Callable[[list[UrlRecord]], None] = lambda _: None) -> Figures:
+    def run(self) -> Figures:
         started = time.process_time()
         while self.queue and len(self.fetched) < self.budget:
-            on_links(self._fetch(self._pop()))
-            if self.learner.due:
+            self.fetch(self.pop())
+            if self.learner.is_due(growth_between_refits(FOCUS_LEARNING_SHARE)):
                 self.relearn()
         self.relearn()
-        shares = np.cumsum([0, *(record.url in self.wanted for record in self.fetched.values())]) / len(self.wanted)
-        curve = tuple(np.interp(np.linspace(0, self.budget, 51), np.arange(len(shares)), shares))
-        seconds = time.process_time() - started
-        return Figures(
-            self.task["web"] + "-bare" * bool(self.task.get("bare")),
-            self.task["topic"],
-            self.start,
-            curve[-1],
-            self.f1(),
-            seconds,
-            curve,
-        )
-
-    def f1(self) -> float:
+        found = np.cumsum([0, *(record.url in self.wanted for record in self.fetched.values())]) / len(self.wanted)
+        curve = tuple(np.interp(np.linspace(0, self.budget, 51), np.arange(len(found)), found))
         met = self.wanted & {record.url for record in self.fetched.values()}
-        exported = self.exported() - self.given
-        return 2 * len(exported & met) / (len(exported) + len(met) or 1)
-
-    def exported(self) -> set[str]:
-        return {self.fetched[identity].url for identity, score in self.scores.items() if score >= ON_TOPIC}
+        exported = {self.fetched[i].url for i, score in self.scores.items() if score >= ON_TOPIC} - self.given
+        marks_articles = any(ARTICLE in self.web.labels[url] for url in self.wanted)
+        lists = sum(ARTICLE not in self.web.labels.get(url, ()) for url in exported if marks_articles)
+        return Figures(
+            web=self.task["web"],
+            topic=self.task["topic"],
+            start=STARTS[not self.task["examples"]],
+            found=curve[-1],
+            f1=2 * len(exported & met) / (len(exported) + len(met) or 1),
+            lists=lists / (len(exported) or 1),
+            seconds=time.process_time() - started,
+            curve=curve,
+        )
 
     def relearn(self) -> None:
         self.learner.learn_now()
-        self.scores.update((page.id, page.score * page.teaches) for page in self.learner.memory.fetched())
+        self.scores.update((page.id, page.reward) for page in self.learner.memory.fetched())
+        self._push(self.crawl.queue(self.learner.further_searches()))
         if self.learner.ranker.learns:
             self._heap.clear()
             self._rescore(list(self.queue.values()))
 
-    def _fetch(self, record: UrlRecord) -> list[UrlRecord]:
-        """Returns the URLs that the page links to."""
-        self.fetched[record.id] = record
-        document = self.web.fetch(record.url)
-        if document is None:
+    def fetch(self, record: UrlRecord) -> None:
+        self.fetched[record.id], reply = record, self.web.fetch(record.url)
+        if record.host not in self._hosts:
+            self._hosts.add(record.host)
+            named = [Link(url, relation=Relation.SITEMAP.value) for url in self.web.named_sitemaps.get(record.host, ())]
+            referrer = Referrer(record, NEUTRAL_SCORE, len(self.fetched), len(named))
+            self._push(self.crawl.queue([PageLinks(referrer, list(map(analysis.analyse_link, named)), is_visit=False)]))
+        if isinstance(reply, Document):
+            page, scored = self.crawl.read(record, reply)
+            self.scores[record.id] = page.reward
+        else:
             self.crawl.take(record)
-            self.learner.ranker.observe_failure(record)
-            return []
-        page, scored = self.crawl.read(record, document)
-        self.scores[record.id] = page.score * page.teaches
+            scored = self.crawl.queue([self.links_of_list(record, reply or [])])
         self._push(scored)
-        return [target for target, _ in scored]
+
+    def links_of_list(self, record: UrlRecord, links: Sequence[Link]) -> PageLinks:
+        language = self.learner.memory.language_of(record.host)
+        return links_of_list(record, [analysis.analyse_link(link, language) for link in links], len(self.fetched))
+
+    def pop(self) -> UrlRecord:
+        while True:
+            priority, identity = heapq.heappop(self._heap)
+            if identity in self.queue and self.priority[identity] == -priority:
+                return self.queue.pop(identity)
 
     def _rescore(self, records: Sequence[UrlRecord]) -> None:
         self._push(zip(records, self.learner.priorities(records), strict=True))
 
     def _push(self, scored: Iterable[tuple[UrlRecord, float]]) -> None:
         for record, priority in scored:
-            self._priority[record.id] = priority
+            self.priority[record.id] = priority
             heapq.heappush(self._heap, (-priority, record.id))
 
-    def _pop(self) -> UrlRecord:
-        while True:
-            priority, identity = heapq.heappop(self._heap)
-            if identity in self.queue and self._priority[identity] == -priority:
-                return self.queue.pop(identity)
+
+def each_run(work: Callable[[Task, Web], T], tasks: Sequence[Task]) -> list[T]:
+    """Each batch of a web's runs has a new process, so that no result depends on the number of cores."""
+    import sklearn.linear_model  # noqa: F401  Once, before the forks.
+
+    by_web = [list(runs) for _, runs in groupby(sorted(tasks, key=lambda task: task["web"]), lambda task: task["web"])]
+    batches = [
+        runs[n :: len(runs) // RUNS_A_PROCESS + 1] for runs in by_web for n in range(len(runs) // RUNS_A_PROCESS + 1)
+    ]
+    with threadpool_limits(1), get_context("fork").Pool(maxtasksperchild=1) as pool:
+        pool.map(parse_web, sorted({part for task in tasks for part in parts_of(task["web"])}), 1)
+        return [run for runs in pool.map(partial(_run_batch, work), batches[::-1], 1) for run in runs]
 
 
-def each_run(work: Callable[[Task, str], T], tasks: Iterable[Task], starts: Sequence[str] = STARTS) -> list[T]:
-    runs = [(task, start) for task in tasks for start in starts]
-    for name in {task["web"] for task, _ in runs}:
-        load_web(name)  # Before the fork, so that the workers share it.
-    with threadpool_limits(1), ProcessPoolExecutor() as pool:
-        return list(pool.map(work, *zip(*runs, strict=True)))
+def _run_batch(work: Callable[[Task, Web], T], tasks: list[Task]) -> list[T]:
+    gc.disable()  # Or each collection walks millions of links.
+    web, results = load_web(tasks[0]["web"]), []
+    # Runs on one web read the same pages, and a replay looks for no duplicates.
+    terms_of = cached({}, key=lambda page: (page.url, page.title, page.text))(analysis.terms_of)
+    with patch.multiple(analysis, analyse_link=cache(analysis.analyse_link), terms_of=terms_of, fingerprint_of=len):
+        for task in tasks:
+            gc.freeze()
+            results.append(work(task, web))
+            gc.collect()
+    return results
 
 
-def _measure(setup: Setup, task: Task, start: str) -> Figures:
-    return Replay(task, start, setup).run()
+def _measure(setup: Setup, folder: Path | None, task: Task, web: Web) -> Figures:
+    if folder:
+        setup = replace(setup, models=models_in(folder / task["web"].removesuffix("-bare").removesuffix("-live")))
+    return Replay(task, setup, web).run()
 
 
-def measure(tasks: Iterable[Task], setup: Setup) -> list[Figures]:
-    return each_run(partial(_measure, setup), tasks)
+def measure(tasks: Iterable[Task], setup: Setup, folder: Path | None = None) -> list[Figures]:
+    runs = [run for task in tasks for run in [task] * bool(task["examples"]) + [task | {"examples": []}]]
+    return each_run(partial(_measure, setup, folder), runs)
 
 
 def summary(runs: Sequence[Figures]) -> str:
     groups = defaultdict(list)
     for run in runs:
-        groups[f"{run.web} {run.start}"].append(run)
+        groups[f"{run.web[:13]} {run.start}"].append(run)
     if bare := [run for run in runs if run.web.endswith("-bare")]:
         groups |= {"as published": [run for run in runs if run not in bare], "bare": bare}
     return "\n".join(
-        f"{name:22.22} found {mean(r.found for r in rows):.3f}  F1 {mean(r.f1 for r in rows):.3f}  "
-        f"worst {min(r.found for r in rows):.2f}  {mean(r.seconds for r in rows):.1f} s a run"
+        f"{name:22} found {mean(r.found for r in rows):.3f}  F1 {mean(r.f1 for r in rows):.3f}  "
+        f"lists {mean(r.lists for r in rows):.3f}  worst {min(r.found for r in rows):.2f}  "
+        f"{mean(r.seconds for r in rows):.1f} s a run"
         for name, rows in {**groups, "all": runs}.items()
         if rows
     )
@@ -184,16 +221,18 @@ def summary(runs: Sequence[Figures]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tasks", default="open")
+    parser.add_argument("--tasks", default="tasks")
     parser.add_argument("--strategy", default="learned")
     parser.add_argument("--semantic", action="store_true")
     parser.add_argument("--web")
+    parser.add_argument("--models", type=Path)
     args = parser.parse_args()
-    tasks = [task for task in load_tasks(args.tasks) if args.web in (None, task["web"])]
-    runs = measure(tasks, Setup(args.strategy, args.semantic))
-    for run in runs:
-        print(f"{run.web:6} {run.start:9} {run.topic:32} found {run.found:.2f}  F1 {run.f1:.2f}")
-    print(summary(runs))
+    for name in args.tasks.split(","):
+        tasks = [task for task in load_tasks(name) if args.web in (None, task["web"])]
+        runs = measure(tasks, Setup(args.strategy, args.semantic), args.models)
+        for run in runs:
+            print(f"{run.web:13.13} {run.start:9} {run.topic:32} found {run.found:.2f}  F1 {run.f1:.2f}")
+        print(f"{name}:\n{summary(runs)}", flush=True)
 
 
 if __name__ == "__main__":

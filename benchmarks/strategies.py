@@ -1,28 +1,19 @@
 """Replay every strategy on the stored webs, and print the Markdown table of docs/strategies.md.
 
-python -m benchmarks.strategies [--tasks open|tuning|held-out|FILE] [--serial] [STRATEGY ...]
+python -m benchmarks.strategies [--tasks NAME|FILE] [STRATEGY ...]
 """
 
 import argparse
 from collections.abc import Sequence
 from statistics import mean
 
-from threadpoolctl import threadpool_limits
-
-from benchmarks.replay import STARTS, Figures, Replay, Setup, measure
-from benchmarks.webs import Task, load_tasks
+from benchmarks.replay import Figures, Setup, measure
+from benchmarks.webs import load_tasks
 from focuscrawl.core.errors import FocusError, unknown
 from focuscrawl.focus.strategies import STRATEGIES
 
 BASELINE = "bfs"
 COLUMNS = ("Strategy", "found", "from examples", "from a word", "wiki, examples", "× bfs there", "F1", "CPU s a run")
-
-
-def runs_of(strategy: str, tasks: Sequence[Task], serial: bool) -> list[Figures]:
-    if not serial:
-        return measure(tasks, Setup(strategy))
-    with threadpool_limits(1):
-        return [Replay(task, start, Setup(strategy)).run() for task in tasks for start in STARTS]
 
 
 def found(runs: Sequence[Figures], start: str | None = None, web: str | None = None) -> float:
@@ -48,18 +39,17 @@ def show(cells: Sequence[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("strategies", nargs="*", metavar="STRATEGY", help="default: all")
-    parser.add_argument("--tasks", default="open")
-    parser.add_argument("--serial", action="store_true", help="use one process")
+    parser.add_argument("--tasks", default="tasks")
     args = parser.parse_args()
     try:
         for name in set(args.strategies) - set(STRATEGIES):
             raise unknown("strategy", name, STRATEGIES)
         tasks = load_tasks(args.tasks)
-        baseline = runs_of(BASELINE, tasks, args.serial)
+        baseline = measure(tasks, Setup(BASELINE))
         show(COLUMNS)
         show(["---", *["---:"] * (len(COLUMNS) - 1)])
         for name in args.strategies or STRATEGIES:
-            show(row(name, baseline if name == BASELINE else runs_of(name, tasks, args.serial), baseline))
+            show(row(name, baseline if name == BASELINE else measure(tasks, Setup(name)), baseline))
     except (FocusError, OSError) as error:
         raise SystemExit(f"error: {error}") from error
 

@@ -1,8 +1,9 @@
 """focuscrawl from other code. Import these names from `focuscrawl` itself."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,19 +13,32 @@ from focuscrawl.config.arguments import TEXT_FORMS
 from focuscrawl.config.options import Options, read_options
 from focuscrawl.core.errors import unknown
 from focuscrawl.core.records import Document, Link, UrlRecord
-from focuscrawl.focus.ranking import evidence
-from focuscrawl.learning.term_weights import TermWeights
+from focuscrawl.focus import evidence
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.learning.restoring import recalled
 from focuscrawl.store import Store
 from focuscrawl.topics import topic as topics
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.urls import normalise
 
+if TYPE_CHECKING:
+    from focuscrawl.learning.classifier import TopicClassifier
+
 
 class Scorer:
     """Scores for one topic, from 0 to 1. Get one from `load_topic`."""
 
-    def __init__(self, term_weights: TermWeights) -> None:
-        self._learner = term_weights.learner
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+
+    @cached_property
+    def classifier(self) -> "TopicClassifier":
+        """The topic's page classifier, as a fitted scikit-learn estimator over texts."""
+        from focuscrawl.learning.classifier import TopicClassifier
+        from focuscrawl.learning.training import untrained_model
+
+        return TopicClassifier.of(self._learner.context.model or untrained_model(self._learner))
 
     def score_text(self, text: str, title: str = "") -> float:
         """0.5 or more means on topic."""
@@ -36,7 +50,7 @@ class Scorer:
         if target is None:
             raise ValueError(f"{url!r} is not an absolute http(s) URL")
         language = detect_language(f"{anchor} {context}")
-        analysed = self._learner.context.extractor.analyse_link(Link(target, anchor, context), language)
+        analysed = analyse_link(Link(target, anchor, context), language)
         referrer = evidence.Referrer(UrlRecord(0, "", ""), float(np.clip(page_score, 0, 1)), sequence=0, fanout=20)
         return float(self._learner.ranker.score([evidence.with_link(None, analysed, 0, referrer)])[0])
 
@@ -44,9 +58,9 @@ class Scorer:
 def load_topic(topic: str, state: str | PathLike[str] | None = None) -> Scorer:
     """A topic's words, examples and trained model; with `state`, also all that this crawl has learned."""
     if state is None:
-        return Scorer(TermWeights(topics.load_topic(topic), None, default_options()))
+        return Scorer(recalled(topics.load_topic(topic), None, default_options()))
     with Store.existing(topic, str(state)) as store:
-        return Scorer(TermWeights(topics.load_topic(store.topic), store, default_options()))
+        return Scorer(recalled(topics.load_topic(store.topic), store, default_options()))
 
 
 def iter_items(

@@ -14,6 +14,7 @@ VOCABULARY = {
     "cooking": "recipe oven flour butter simmer onion garlic sauce bake dough pepper skillet broth salad roast spoon",
     "finance": "bank loan interest mortgage budget tax invoice pension audit credit dividend ledger bond equity fee",
 }
+GUESSED = ("/sitemap.xml", "/llms.txt")
 FILLER = "the a of and in with near early small every often after before many old new some quite most each"
 
 
@@ -73,7 +74,7 @@ class Site:
     """`pages` maps a path to HTML, bytes, an Answer, or a function of the request handler.
 
     A function returns one of the others, or writes to the socket itself and returns None. The key "*" serves every
-    other path but robots.txt.
+    other path but robots.txt and the guessed ones.
     """
 
     def __init__(self, pages=None, address="127.0.0.1", tls=None, protocol="HTTP/1.1"):
@@ -89,8 +90,9 @@ class Site:
 
     @property
     def paths(self):
-        """What was asked for, in order, apart from robots.txt."""
-        return [hit.path for hit in self.hits if not hit.path.endswith("/robots.txt")]
+        """What was asked for, in order, apart from robots.txt and from guesses that the site has no page for."""
+        asked = [hit.path for hit in self.hits if not hit.path.endswith("/robots.txt")]
+        return [path for path in asked if path in self.pages or not path.endswith(GUESSED)]
 
     @property
     def gaps(self):
@@ -118,7 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.site.hits.append(Hit(self.path, time.monotonic(), dict(self.headers)))
         pages, missing = self.site.pages, Answer("not found", 404)
-        answer = pages.get(self.path, missing if self.path.endswith("/robots.txt") else pages.get("*", missing))
+        answer = pages.get(
+            self.path, missing if self.path.endswith(("/robots.txt", *GUESSED)) else pages.get("*", missing)
+        )
         with suppress(ConnectionError):
             answer = answer(self) if callable(answer) else answer
             if answer is None:

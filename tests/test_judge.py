@@ -3,14 +3,16 @@
 import os
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 from focuscrawl.api import default_options
 from focuscrawl.config.arguments import STORED_DEFAULTS
 from focuscrawl.core.records import Document, Link, UrlRecord
-from focuscrawl.focus.learner import PARKED, training_page
-from focuscrawl.focus.ranking import evidence
-from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.focus import evidence
+from focuscrawl.focus.judging.sections import mentions_of
+from focuscrawl.focus.learner import PARKED
+from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.learning.restoring import build_learner
 from focuscrawl.topics.topic import Topic
 from tests.conftest import needs
@@ -28,15 +30,15 @@ def verdicts(learner, texts, tags=None):
     for number, text in enumerate(texts, 1):
         document = Document(f"http://a.test/{number}", text=text, language="en")
         document = document._replace(sections=tags[number - 1]) if tags else document
-        vector = learner.context.extractor.vector(document)
-        pages.append(
-            training_page(
-                learner.context.extractor, UrlRecord(number, document.url, "a.test"), document, vector, vector.ids[:0]
-            )
-        )
+        pages.append(learner.page_of(UrlRecord(number, document.url, "a.test"), document, np.zeros(0, int)))
     learner.observe(pages)
     learner.learn_now()
     return [page.score >= 0.5 for page in pages]
+
+
+def mentions(topic, text, language="en"):
+    learner = learner_of(Topic(topic, {"": (topic,)}))
+    return mentions_of(learner.unfetched(Document("", text=text, language=language)), learner.context.queries).mentions
 
 
 def texts(subject, count):
@@ -83,7 +85,7 @@ def test_words_to_avoid_and_off_topic_examples_count():
 
 def test_a_barren_path_is_parked_until_a_good_page_links_to_it():
     learner = learner_of()
-    analysed = learner.context.extractor.analyse_link(Link("http://a.test/x", "birds"))
+    analysed = analyse_link(Link("http://a.test/x", "birds"))
     barren = evidence.with_link(None, analysed, 0, evidence.Referrer(UrlRecord(1, "", "", barren=6), 0.1, 1, 5))
     revived = evidence.with_link(barren, analysed, 0, evidence.Referrer(UrlRecord(2, "", "", barren=6), 0.9, 2, 5))
     parked, queued = learner.priorities([barren, revived])
@@ -106,14 +108,7 @@ def test_a_barren_path_is_parked_until_a_good_page_links_to_it():
     ],
 )
 def test_the_topics_word_is_found_in_any_language(word, language, text):
-    def mentions(text):
-        return (
-            FeatureExtractor(Topic(word, {"": (word,)}))
-            .vector(Document("", text=text, language=language))
-            .mentions.body
-        )
-
-    assert mentions(text) > 1 and mentions(text[:2]) == 0
+    assert mentions(word, text, language) >= 1 and mentions(word, text[:2], language) == 0
 
 
 def test_a_topic_can_keep_only_some_languages(user, serve):
@@ -157,11 +152,9 @@ def test_one_good_page_does_not_vouch_for_a_tiny_site():
 
 @pytest.mark.parametrize(("wanted", "avoided"), [("cycling", "cycle"), ("organ", "organic"), ("organic", "organ")])
 def test_a_word_to_avoid_is_kept_apart_from_a_topic_word_with_its_stem(wanted, avoided):
-    extractor = FeatureExtractor(Topic("t", {"": (wanted,)}, {"": (f"green {avoided}",)}))
-    mentions = [
-        extractor.vector(Document("", text=f"{word} " * 3, language="en")).mentions for word in (wanted, avoided)
-    ]
-    assert [mention.body > 0 for mention in mentions] == [True, False]
+    learner = learner_of(Topic("t", {"": (wanted,)}, {"": (avoided,)}))
+    pages = [learner.unfetched(Document("", text=f"{word} " * 3, language="en")) for word in (wanted, avoided)]
+    assert [bool(page.ruled_out) for page in pages] == [False, True]
 
 
 @pytest.mark.parametrize(("word", "is_cooking"), [("cuisine", True), ("music", False)])
@@ -175,5 +168,4 @@ def test_a_subject_is_known_by_its_words_where_no_page_names_it(word, is_cooking
     [("astronomy", "astronomers", True), ("cryptography", "cryptographic", True), ("pottery", "Potter", False)],
 )
 def test_words_derived_from_the_topics_count(topic, word, counts):
-    extractor = FeatureExtractor(Topic(topic, {"": (topic,)}))
-    assert (extractor.terms(topic)[0] in extractor.terms(word)) == counts
+    assert bool(mentions(topic, word)) == counts

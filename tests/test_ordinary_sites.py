@@ -85,7 +85,7 @@ def test_a_crawl_that_finds_nothing_on_one_host_moves_to_another(user, serve):
     [
         ("/tag/jazz/3/", Shape.SECTION, "/tag/jazz", 3),
         ("/category/a/b/page/2.html", Shape.SECTION, "/category/a/b", 2),
-        ("/?cat=7&paged=2", Shape.SECTION, "/?cat=7", 2),
+        ("/?cat=7&paged=2", Shape.SECTION, "?cat=7", 2),
         ("/search/label/Jazz?updated-max=2020-01-01&max-results=7", Shape.SECTION, "/search/label/jazz", 2020),
         ("/wiki/Category:Birds", Shape.SECTION, "/wiki/category:birds", 0),
         ("/2019/05/", Shape.ARCHIVE, "/2019/05", 0),

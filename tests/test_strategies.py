@@ -6,16 +6,13 @@ import pytest
 
 from focuscrawl.core.errors import FocusError
 from focuscrawl.core.records import Tier
-from focuscrawl.focus.calibration import calibration
+from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.learner import Learner
-from focuscrawl.focus.memory import PageMemory
 from focuscrawl.focus.memory_crawl import MemoryCrawl
-from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.strategies import STRATEGIES, ranker_class
 from focuscrawl.focus.strategies.support.lattice import concept_lattice
 from focuscrawl.focus.strategies.support.layers import OTHER, layers_of
 from focuscrawl.focus.text import wordnet
-from focuscrawl.focus.text.features import FeatureExtractor
 from focuscrawl.topics.topic import load_topic
 from tests.conftest import needs
 from tests.sites import page, prose
@@ -34,9 +31,8 @@ class Scene:
     """Pages that are already fetched and judged, and the order in which a strategy would follow their links."""
 
     def __init__(self, strategy, topic="birds", wordnet_folder=""):
-        self.extractor, self.memory = FeatureExtractor(load_topic(topic)), PageMemory()
-        context = RankerContext(self.extractor, self.memory, calibration(False), wordnet_folder=wordnet_folder)
-        self.ranker = ranker_class(strategy)(context)
+        context = FocusContext(load_topic(topic), wordnet_folder=wordnet_folder)
+        self.memory, self.ranker = context.memory, ranker_class(strategy)(context)
         self.crawl = MemoryCrawl(Learner(context, self.ranker))
 
     @property
@@ -45,7 +41,7 @@ class Scene:
 
     def fetch(self, name, text, hrefs="", on_topic=False, example=False, language="en"):
         fetched = document(name, text, hrefs)._replace(language=language)
-        self.crawl.learner.scores = lambda pages: [float(on_topic or example)]  # The test is the judge.
+        self.crawl.learner.judge.scores = lambda pages: [float(on_topic or example)]  # The test is the judge.
         self.crawl.read(self.crawl.add(fetched.url, Tier.EXAMPLE if example else Tier.SEED), fetched)
         return self
 

@@ -3,6 +3,7 @@
 from benchmarks.replay import Replay, Setup
 from benchmarks.webs import Web
 from focuscrawl.core.records import Document, Link
+from focuscrawl.web.locating.urls import url_id
 
 SITE = "http://site.test/"
 
@@ -24,14 +25,14 @@ class TinyCrawl(Replay):
     def __init__(self, strategy, pages, on_topic="", off_topic="", topic="birds", examples=""):
         documents = {SITE + name: document(name, *page) for name, page in pages.items()}
         task = {"web": "tiny", "topic": topic, "labels": [], "examples": [SITE + name for name in examples.split()]}
-        super().__init__(task, "examples", Setup(strategy), Web(next(iter(documents)), documents, {}))
+        super().__init__(task, Setup(strategy), Web(next(iter(documents)), documents, {}))
         labels = dict.fromkeys(on_topic.split(), True) | dict.fromkeys(off_topic.split(), False)
-        self._labels = {self.extractor.analyse_link(Link(SITE + name)).id: label for name, label in labels.items()}
+        self._labels = {url_id(SITE + name): label for name, label in labels.items()}
 
     def order(self, among):
         """Fetch everything, relearning after each page."""
         while self.queue:
-            self._fetch(self._pop())
+            self.fetch(self.pop())
             self.learner.apply_labels(self._labels)
             self.relearn()
         names = [record.url.removeprefix(SITE) for record in self.fetched.values()]

@@ -19,6 +19,9 @@ class Command(TopicCommand):
         add("--format", choices=("jsonl", "json", "csv", "parquet", "markdown", "warc"))
         add("--all", action="store_true", help="add the off-topic pages and the listings")
         add("--text", choices=("plain", "markdown"), help="the form of the text field (default: as in the crawl)")
+        leads = parser.add_mutually_exclusive_group().add_argument
+        leads("--queue", action="store_true", help="write the waiting URLs by score, and no pages")
+        leads("--hosts", action="store_true", help="write the hosts with their yield, and no pages")
         add("--min-score", type=float, default=0.0, metavar="0..1")
         for name, example in (("media", "pdf,doc"), ("language", "en,no"), ("host", "example.org")):
             add(f"--{name}", action="append", default=[], metavar="LIST", help=f"such as {example}")
@@ -32,7 +35,8 @@ class Command(TopicCommand):
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.collection.selection import Selection
         from focuscrawl.config.arguments import url_pattern
-        from focuscrawl.output.export import export, format_of
+        from focuscrawl.output.export import export, format_of, write_rows
+        from focuscrawl.output.leads import HOST_COLUMNS, QUEUE_COLUMNS, host_rows, queue_rows
         from focuscrawl.store import Store
         from focuscrawl.web.language import language_code
         from focuscrawl.web.locating.urls import host_of, normalise
@@ -62,9 +66,15 @@ class Command(TopicCommand):
         )
         format_name = opts.format or format_of(opts.target)
         with Store.existing(topic, opts.state) as store:
-            count = export(store, selection, opts.target, format_name, opts.text or "")
+            if opts.queue or opts.hosts:
+                rows, columns = (queue_rows, QUEUE_COLUMNS) if opts.queue else (host_rows, HOST_COLUMNS)
+                kept = ([row for row in batch if selection.has_lead(row)] for batch in rows(store))
+                count = write_rows(kept, columns, opts.target, format_name)
+            else:
+                count = export(store, selection, opts.target, format_name, opts.text or "")
         if opts.target != "-":
-            print(f"Exported {counted(count, 'page')} to {opts.target}.", file=sys.stderr)
+            what = "URL" if opts.queue else "host" if opts.hosts else "page"
+            print(f"Exported {counted(count, what)} to {opts.target}.", file=sys.stderr)
         if format_name == "markdown" and (others := sum(1 for _ in Path(opts.target).glob("*.md")) - count):
             warn(f"{opts.target} also holds {counted(others, 'Markdown file')} that this export did not write")
 

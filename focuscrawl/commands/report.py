@@ -14,6 +14,7 @@ class Command(TopicCommand):
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         from focuscrawl.config.options import read_options
         from focuscrawl.core.atomic import replacing
+        from focuscrawl.learning.restoring import recalled
         from focuscrawl.learning.term_weights import TermWeights
         from focuscrawl.output.report.page import report_html
         from focuscrawl.store import Store
@@ -22,7 +23,8 @@ class Command(TopicCommand):
         assert self.settings
         with Store.existing(topic, opts.state) as store:
             subject = load_topic(store.topic, warn)
-            html = report_html(store, TermWeights(subject, store, read_options(self.settings)).learned_terms(40))
+            weights = TermWeights(recalled(subject, store, read_options(self.settings)))
+            html = report_html(store, weights.learned_terms(store, 40))
         with replacing(Path(opts.target)) as file:
             file.write(html.encode())
         print(f"Wrote {opts.target}.")

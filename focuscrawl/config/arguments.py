@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from focuscrawl.core.errors import FocusError, missing_extra, program, unknown
+from focuscrawl.web.language import language_code
 from focuscrawl.web.locating.urls import host_of, normalise, path_of
 from focuscrawl.web.media import KINDS
 
@@ -18,10 +19,10 @@ RENDERERS = ("off", "splash", "browser")
 # Left out, these keep the value that the stored crawl has.
 STORED_DEFAULTS: dict[str, Any] = {
     "strategy": "learned", "scope": "web", "media": ["html"], "semantic": False, "render": "off", "listings": False,
-    "traps": True, "text": "plain", "allow": "", "deny": "",
+    "traps": True, "text": "plain", "allow": "", "deny": "", "languages": [],
 }  # fmt: skip
 ACCEPTED = {
-    "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", *STORED_DEFAULTS),
+    "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", "search", *STORED_DEFAULTS),
     "refresh": ("topic", "budget", "state", "policy"),
 }
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
@@ -39,7 +40,9 @@ class Arguments:
     restart: bool
     policy: str
     choices: dict[str, Any]  # The keys of STORED_DEFAULTS that were given.
+    search: bool | None = None  # Whether to ask a search service during the run, if the user has said.
     own_start: bool = False  # The spider has start requests of its own, so it needs no seeds.
+    signed_in: tuple[str, ...] = ()  # The domains that are sent the user's cookies or headers; "" stands for all.
 
 
 def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
@@ -55,7 +58,7 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
     if not values.get("topic"):
         raise FocusError(f"name a topic, as in: {program()} crawl {mode} -a topic=cycling")
     for name, value in values.items():
-        if not value and name not in ("seeds", "examples", "allow", "deny"):
+        if not value and name not in ("seeds", "examples", "allow", "deny", "languages"):
             raise FocusError(f"-a {name}= has no value")
     readers = {
         "strategy": str.lower,
@@ -66,6 +69,7 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
         "text": lambda value: _one_of("form of text", value, TEXT_FORMS),
         "allow": lambda value: url_pattern("allow", value),
         "deny": lambda value: url_pattern("deny", value),
+        "languages": _languages,
         "traps": lambda value: switch("traps", value),
         "listings": lambda value: switch("listings", value),
     }
@@ -80,6 +84,7 @@ def parse_arguments(mode: str, given: Mapping[str, object]) -> Arguments:
         switch("restart", values.get("restart", "0")),
         _one_of("policy", values.get("policy", POLICIES[0]), POLICIES),
         {name: read(values[name]) for name, read in readers.items() if name in values},
+        switch("search", values["search"]) if "search" in values else None,
     )
 
 
@@ -118,6 +123,13 @@ def _renderer(value: str) -> str:
     if renderer == "browser" and not find_spec("scrapy_playwright"):
         raise missing_extra("render=browser", "browser")
     return renderer
+
+
+def _languages(value: str) -> list[str]:
+    for tag in (tags := value.replace(",", " ").split()):
+        if not language_code(tag):
+            raise FocusError(f"languages takes codes such as en,id,no, or any; {tag[:40]!r} is none")
+    return list(dict.fromkeys(map(language_code, tags)))
 
 
 def _scope(value: str) -> str | list[str]:

@@ -31,6 +31,7 @@ class Options:
     focus_learning_share: float
     focus_obey_nofollow: bool
     focus_sitemaps: bool
+    focus_site_search: bool
     focus_stop_when_dry: int
     focus_max_file_size: int
     focus_parse_timeout: float
@@ -41,6 +42,7 @@ class Options:
     focus_wordnet: str
     focus_search: str
     focus_search_url: str
+    focus_max_searches: int
 
 
 def read_options(settings: Any) -> Options:

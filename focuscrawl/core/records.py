@@ -119,6 +119,11 @@ class Relation(StrEnum):
     ENTRY = "entry"  # One of the posts that a listing shows.
     SECTION = "section"  # A tag's or a category's page.
     NEXT = "next"  # Another page of the same listing.
+    SEARCH = "search"  # A page of results from a site's own search.
+    RESULT = "result"  # An entry of such a page.
+    SITEMAP = "sitemap"  # One that robots.txt or an index of sitemaps names.
+    FEED = "feed"  # The site's feed, or the description of its search.
+    GUESS = "guess"  # An address where sites often keep a list of their pages.
 
 
 class Link(NamedTuple):
@@ -160,6 +165,7 @@ class Document(NamedTuple):
     role: str = Role.CONTENT.value
     sections: tuple[str, ...] = ()  # The names of the tags and categories that it is filed under.
     provenance: Provenance = Provenance()
+    search: str = ""  # The URL that its search box asks, with {searchTerms} for the words.
 
 
 class AnalysedLink(NamedTuple):
@@ -171,27 +177,22 @@ class AnalysedLink(NamedTuple):
     anchor_terms: str = ""
     context_terms: str = ""
     url_terms: str = ""
-    sections: str = ""  # Keys, as FeatureExtractor.section_keys makes them.
+    sections: str = ""  # Keys, as focus.text.analysis.section_keys makes them.
 
 
-class TopicMentions(NamedTuple):
-    """How strongly a page uses the topic's own words."""
+class PageTerms(NamedTuple):
+    """A page's words as terms, in order and separated by spaces."""
 
-    body: float
-    apart: float  # Like `body`, but a phrase's words also count on their own.
-    title: float
-    opening: float
-    url: float
-    avoided: float
-    groups: tuple[float, ...] = ()  # Like `body`, for each group of a topic that has an AND.
+    title: str
+    body: str
+    url: str
 
 
 class TermVector(NamedTuple):
-    """A text's TF-IDF vector over hashed terms, at unit length."""
+    """A text's TF-IDF vector, at unit length."""
 
     ids: Ints
     weights: Floats
-    mentions: TopicMentions
 
 
 class Fingerprint(NamedTuple):
@@ -217,7 +218,7 @@ class AnalysedPage(NamedTuple):
     """A document, analysed and ready to be judged."""
 
     document: Document
-    vector: TermVector
+    terms: PageTerms
     links: tuple[AnalysedLink, ...]
     fingerprint: Fingerprint
     sample: PageSample
@@ -283,6 +284,7 @@ class Lease(NamedTuple):
     asked_before: bool = False
     ticket: int = 0  # Names the spider's own request, for the purpose CALLBACK.
     template: bytes = b""  # See crawl.packed.
+    language: str = ""  # That of its host's pages, for the words in a sitemap or a feed.
     robots: RobotsFile | None = None  # From the store, with the first lease of its origin.
 
     @property
@@ -312,6 +314,7 @@ class FetchResult(NamedTuple):
     packed_text: bytes = b""
     links: tuple[AnalysedLink, ...] = ()  # A redirect's target or a sitemap's first entries.
     later_links: tuple[bytes, ...] = ()  # Its other entries, in packed slices.
+    search: str = ""  # The template in an OpenSearch description.
     kind: str = ""
     checksum: str = ""
     size: int = 0

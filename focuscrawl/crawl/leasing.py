@@ -58,9 +58,10 @@ class Leaser:
         return [self._with_host_facts(lease) for lease in own + queued]
 
     def _with_host_facts(self, lease: Lease) -> Lease:
-        """Add the host's template, and its stored robots.txt for an origin's first lease."""
+        """Add the host's template and language, and its stored robots.txt for an origin's first lease."""
         origin = origin_of(lease.record.url)
         if origin not in self._looked_up:
             self._looked_up[origin] = True
             lease = lease._replace(robots=self._crawl.store.hosts.robots(origin, self._mode.robots_since))
-        return lease._replace(template=pack_template(self._processor.pages.templates.of(lease.record.host)))
+        template = pack_template(self._processor.pages.templates.of(lease.record.host))
+        return lease._replace(template=template, language=self._crawl.learner.memory.language_of(lease.record.host))

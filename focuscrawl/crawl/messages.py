@@ -78,6 +78,9 @@ class Summary:
     found: int = 0
     collection: int = 0
     queued: int = 0
+    pages_left: int | None = None  # An estimate of the on-topic pages among those queued.
+    best_hosts: str = ""
+    languages: list[tuple[str, int]] = field(default_factory=list)  # With their pages, if nothing was found.
     script_shells: int = 0
     judged: int = 0  # Pages that could have been exported.
     outcomes: Counter[str] = field(default_factory=Counter)

@@ -12,7 +12,8 @@ from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Page
 from focuscrawl.crawl.intake.processor import ResultProcessor
 from focuscrawl.crawl.messages import OwnRequest
 from focuscrawl.crawl.start import OpenedCrawl
-from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus import evidence
+from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.store.queue.frontier import Frontier
 
 
@@ -65,6 +66,6 @@ class OwnRequestQueue:
         heapq.heappush(self._by_host[lease.record.host], (-lease.score, self._pushed, lease))
 
     def _record_of(self, request: OwnRequest) -> UrlRecord:
-        link = self._crawl.learner.context.extractor.analyse_link(Link(request.url))
+        link = analyse_link(Link(request.url))
         record = evidence.first_record(link, Tier.SEED, reach=request.reach)
         return record._replace(depth=request.depth, parent=request.parent, redirects=request.redirects)

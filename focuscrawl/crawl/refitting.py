@@ -1,72 +1,56 @@
-"""Refit, and re-score the queue, in small steps and within a fixed share of the run's time."""
+"""Refit, and re-score the queue. Counts of pages decide when, so that the same input gives the same crawl."""
 
-import time
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 
-from focuscrawl.focus.learner import Learner
+from focuscrawl.collection.prospects import estimate
+from focuscrawl.focus.learner import Learner, PageLinks
+from focuscrawl.focus.memory import ON_TOPIC
 from focuscrawl.store import Store
 from focuscrawl.store.queue.urls import QueueEntry
 
-_HEAD_START = 5.0  # Seconds. The first refits teach the most, and a short crawl has earned no time yet.
-_FIRST_RESCORING = 0.25
-_LONGEST_STOP = 0.25
-# After fewer requests, or with fewer URLs to choose from, a run could not use what the ranker loads.
-_WARM_UP_AFTER, _WARM_UP_QUEUE = 7, 50
-_SWEEP = 4000
-_HEADS = 3000
-_STEP, _STEP_WITH_EMBEDDINGS = 300, 30
+_SWEEP, _HEADS = 4000, 3000  # URLs that are re-scored after a refit: in the order of their ids, and of the best hosts.
+_STEP, _STEP_WITH_EMBEDDINGS = 500, 30
+_FEW_OPEN = 8  # With more requests open, a refit is taken a step at a time between them, and comes less often.
+_LESS_OFTEN = 5
+_PAGES_AN_ESTIMATE = 1000
+_LEAST_MOVE = 0.02  # Of a score. A smaller change is not worth a write.
+
+
+def growth_between_refits(share: float) -> float:
+    """FOCUS_LEARNING_SHARE=0.2 refits whenever the crawl has grown by a twelfth, and twice that twice as often."""
+    return 1 / (60 * share) if share else math.inf
 
 
 class RefitScheduler:
-    def __init__(self, store: Store, learner: Learner, share: float) -> None:
-        self._store, self._learner, self._share = store, learner, share
+    def __init__(
+        self, store: Store, learner: Learner, share: float, queue: Callable[[list[PageLinks]], object]
+    ) -> None:
+        """`queue` takes the searches that a refit suggests."""
+        self._store, self._learner, self._queue, self._growth = store, learner, queue, growth_between_refits(share)
         self._steps: Iterator[None] | None = None
-        self._started, self._spent = time.monotonic(), 0.0
         self._step = _STEP_WITH_EMBEDDINGS if learner.context.embedder else _STEP
         self._cursor = -1
-        self._busy = 0.0
-        self._warm = False
+        self._most_open, self._estimate_at = 0, learner.memory.seen + _PAGES_AN_ESTIMATE // 5
         self._stored_scores: dict[int, float] = {}
 
-    def advance(self, sent: int, in_flight: int) -> None:
-        """Learn if it is due and affordable. With many requests open, refit less often and a step at a time."""
-        if (
-            not self._warm
-            and sent >= _WARM_UP_AFTER
-            and len(self._store.urls.queued_ids(_WARM_UP_QUEUE)) == _WARM_UP_QUEUE
-        ):
-            self._warm = True
-            self._learner.ranker.warm_up()
-        at_most = 0.0 if in_flight > 8 else _LONGEST_STOP
-        self._busy = max(in_flight, 0.95 * self._busy)
-        began = time.monotonic()
-        allowance = (_HEAD_START + self._share * (began - self._started)) * (0.25 if self._busy > 8 else 1)
-        while self._spent + time.monotonic() - began < allowance:
-            if self._steps is None:
-                if not self._learner.due or self._learner.unlearned < self._pages_between:
-                    break
-                self._steps = self._round()
+    def advance(self, in_flight: int) -> None:
+        self._most_open = max(self._most_open, in_flight)
+        busy = self._most_open > _FEW_OPEN
+        waits = busy and self._learner.unlearned < min(self._most_open, self._learner.memory.seen / 2)
+        if self._steps is None and not waits and self._learner.is_due(self._growth * (_LESS_OFTEN if busy else 1)):
+            self._steps, self._most_open = self._round(), in_flight
+        while self._steps:
             if next(self._steps, True):
                 self._steps = None
-            if time.monotonic() - began > at_most:
+            if in_flight > _FEW_OPEN:
                 break
-        self._spent += time.monotonic() - began
-
-    @property
-    def _pages_between(self) -> float:
-        """Choices that are made many at a time cannot use a lesson after every few pages."""
-        return min(self._busy, self._learner.memory.seen / 8) * 4 if self._busy > 8 else 0
 
     def begin(self, whole_queue: bool) -> None:
         """Learn from the recalled pages. Scores of another strategy cannot be left in the queue."""
-        self._learner.ranker.cool_down()
         self._learner.learn_now()
         self._store_verdicts()
-        # A long queue is finished between requests, so that a resume starts at once.
-        self._steps, deadline = self._rescoring(), time.monotonic() + _FIRST_RESCORING
-        while self._steps and time.monotonic() < deadline:
-            self._steps = None if next(self._steps, True) else self._steps
-        self._cursor = -1 if whole_queue else self._cursor
+        self._steps = self._rescoring()
         while whole_queue:
             self._rescore(self._sweep(), force=True)
             whole_queue = self._cursor != -1
@@ -81,7 +65,11 @@ class RefitScheduler:
     def _round(self) -> Iterator[None]:
         yield from self._learner.learn()
         self._store_verdicts()
+        self._queue(self._learner.further_searches())
         yield from self._rescoring()
+        if self._learner.memory.seen >= self._estimate_at:  # So that `status` has a figure during a long run.
+            self._estimate_at = self._learner.memory.seen + _PAGES_AN_ESTIMATE
+            estimate(self._learner, self._store)
 
     def _rescoring(self) -> Iterator[None]:
         if not self._learner.ranker.learns:
@@ -126,7 +114,7 @@ class RefitScheduler:
         moved = [
             (i, s)
             for i, s in scores.items()
-            if round(s, 2) != round(self._stored_scores.get(i, -1), 2) or abs(s - 0.5) < 0.01
+            if round(s, 2) != round(self._stored_scores.get(i, -1), 2) or abs(s - ON_TOPIC) < _LEAST_MOVE
         ]
         self._store.db.transact(lambda: self._store.pages.judge(moved))
         if self._store.pages.listings_are_wanted():
@@ -135,4 +123,4 @@ class RefitScheduler:
 
 
 def _differs(old: float, new: float) -> bool:
-    return abs(new - old) > 0.03 * max(old, new)
+    return abs(new - old) > _LEAST_MOVE * max(old, new)

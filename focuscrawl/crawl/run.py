@@ -1,8 +1,8 @@
 """One run of a crawl. Scrapy brings results to `exchange`, and takes scores, leases and items away."""
 
-import time
 from collections import Counter
 
+from focuscrawl.collection.prospects import estimate, named_hosts, prospects_of
 from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
 from focuscrawl.core.notices import say, warn
@@ -19,6 +19,7 @@ from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
+from focuscrawl.crawl.translations import TranslationNotices
 from focuscrawl.crawl.trouble.cookie_gates import CookieGates
 from focuscrawl.crawl.trouble.outage import OutageWatch
 from focuscrawl.crawl.upkeep import Upkeep
@@ -27,6 +28,8 @@ from focuscrawl.store.queue.pace import Pace
 
 _MODES: dict[str, type[Mode]] = {"topic": Discovering, "refresh": Refreshing}
 _SHORT_WAIT = 0.05
+_REQUESTS_A_RELEASE = 2
+_NAMED_HOSTS = 3
 _BUSY_WAIT = 0.5  # While no request may be added, the next result wakes the run anyway.
 
 
@@ -39,7 +42,7 @@ class CrawlRun(RunInterface):
         self._processor = ResultProcessor(crawl, self._mode, frontier)
         self._own_requests = OwnRequestQueue(crawl, frontier, self._processor)
         self._cookie_gates = CookieGates(crawl)
-        self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share)
+        self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share, self._processor.offer)
         frontier.reclaim_expired()
         if mode.discovers:
             crawl.store.urls.revive_deferred()
@@ -54,7 +57,13 @@ class CrawlRun(RunInterface):
         self._leaser = Leaser(self._mode, frontier, self._processor, self._own_requests, self._tally)
         self._outage = OutageWatch(crawl, frontier, self._tally)
         self._long_lists = LongLists(crawl, self._processor.links, mode.discovers)
-        self._feeding = False
+        self._feeding, self._fed_at = True, 0
+        self._translations = TranslationNotices(crawl)
+        self._searcher = None
+        if crawl.searches_the_web:
+            from focuscrawl.crawl.searching import WebSearcher
+
+            self._searcher = WebSearcher(crawl, self._processor)
         choices = crawl.choices
         return RunConfig(
             crawl.topic, choices["media"], choices["render"], crawl.credentials, crawl.store.files_location()
@@ -64,10 +73,12 @@ class CrawlRun(RunInterface):
         self._mode.feed.confirm()
         results = [packed.unpacked() for packed in given.results]
         scores = self._processor.process(results, given.with_link_scores) if results else []
+        self._translations.announce()
         self._tally.note_results(results)
         self._outage.note(results)
         self._leaser.note(results)
-        self._long_lists.pending |= any(result.later_links for result in results)
+        if results:
+            self._long_lists.note_results(any(result.later_links for result in results))
         self._own_requests.retry(results, scores)
         for hop in self._cookie_gates.next_hops(results, scores):
             self._own_requests.push(hop)
@@ -98,18 +109,26 @@ class CrawlRun(RunInterface):
         failure = self._mode.failure(tally, ending) if ending in ("waiting", "exhausted", "budget") else ""
         if ending == "offline":
             failure = f"the network is still away ({self._outage.cause}); nothing is lost, and the same command resumes"
+        if self._mode.discovers:
+            estimate(self._crawl.learner, store)
+        prospects = prospects_of(store)
         return Summary(
             ending,
             store.db.location,
-            tally.sent,
-            tally.finds(),
-            store.pages.count_collected(),
-            store.urls.queued_roughly() + store.backlog.size(),
-            0 if self._processor.pages.rendering.enabled else store.pages.count_script_shells(tally.first_seq),
-            0 if self._crawl.topic.takes_anything else store.pages.count_candidates(),
-            tally.outcomes,
-            store.urls.parked(),
-            self._frontier.waiting_hosts(),
+            sent=tally.sent,
+            found=tally.finds(),
+            collection=store.pages.count_collected(),
+            queued=store.urls.queued_roughly() + store.backlog.size(),
+            pages_left=prospects.pages_left,
+            best_hosts=named_hosts(prospects.hosts[:_NAMED_HOSTS]) if len(prospects.hosts) > 1 else "",
+            script_shells=0
+            if self._processor.pages.rendering.enabled
+            else store.pages.count_script_shells(tally.first_seq),
+            judged=0 if self._crawl.topic.takes_anything else store.pages.count_candidates(),
+            outcomes=tally.outcomes,
+            refusals=store.urls.parked(),
+            waiting_hosts=self._frontier.waiting_hosts(),
+            languages=[] if store.pages.count_collected() else store.pages.commonest_languages(),
             failure=failure,
             has_pages=store.pages.any(),
         )
@@ -124,9 +143,10 @@ class CrawlRun(RunInterface):
 
     def _deliveries(self, awaited: int) -> list[Delivery]:
         deliveries = []
-        if self._upkeep.run_if_due() or self._feeding:
+        self._upkeep.run_if_due()
+        if self._feeding or self._tally.sent >= self._fed_at + max(_REQUESTS_A_RELEASE, len(self._tally.in_hand)):
             deliveries = self._mode.feed.settled(self._crawl.learner.memory.seen)
-            self._feeding = bool(deliveries)
+            self._feeding, self._fed_at = bool(deliveries), self._tally.sent
         releases = self._crawl.store.releases
         if awaited and not deliveries and releases.count_held() >= awaited:
             self._refits.settle()
@@ -144,18 +164,26 @@ class CrawlRun(RunInterface):
             return [], _BUSY_WAIT, "" if tally.in_hand else limit
         if (room := self._leaser.room(backlog)) <= 0:
             return [], _SHORT_WAIT, ""
-        began = time.monotonic()
-        self._refits.advance(tally.sent, len(tally.in_hand))
-        if time.monotonic() - began < _SHORT_WAIT:
-            self._long_lists.advance(idle=not tally.in_hand)
+        self._refits.advance(len(tally.in_hand))
+        if self._long_lists.is_due or (self._long_lists.pending and not self._crawl.store.urls.queued_ids(1)):
+            self._long_lists.advance()
+            if self._long_lists.is_due and not tally.in_hand:
+                return [], 0.0, ""
+        if self._searcher:
+            self._searcher.ask_if_poor(tally.sent)
         self._processor.traps.try_a_cut(tally.sent)
         leases = self._leaser.lease(room)
         tally.note_leases(leases)
-        if self._long_lists.pending and not tally.in_hand:
-            return leases, 0.0, ""
-        if len(leases) == room or self._long_lists.pending:
+        if len(leases) == room:
             return leases, _SHORT_WAIT, ""
-        return leases, *self._stop_rule.outlook(bool(self._own_requests))
+        wait, ending = self._stop_rule.outlook(bool(self._own_requests))
+        # Nothing else is left to do, or free slots are waiting for more hosts.
+        if self._long_lists.pending and (ending or self._leaser.slots > 1):
+            self._long_lists.advance()
+            return leases, _SHORT_WAIT * bool(tally.in_hand), ""
+        if ending == "exhausted" and self._searcher and self._searcher.ask():
+            return leases, 0.0, ""
+        return leases, wait, ending
 
 
 def _usual_pace(crawl: OpenedCrawl) -> Pace:
@@ -165,5 +193,5 @@ def _usual_pace(crawl: OpenedCrawl) -> Pace:
         max(1, options.concurrent_requests_per_domain),
         options.focus_max_per_host,
         options.focus_patience if focused else 0.0,
-        spread=focused,
+        in_order=options.concurrent_requests == 1,
     )

@@ -20,7 +20,7 @@ class Upkeep:
         self._reconnections = 0
         self._due_at = self._reclaim_after = 0.0
 
-    def run_if_due(self) -> bool:
+    def run_if_due(self) -> None:
         store, learner, now = self._crawl.store, self._crawl.learner, time.monotonic()
         if store.db.reconnections != self._reconnections:
             # Other workers need time to renew their leases too, and our last commit may or may not have landed.
@@ -28,7 +28,7 @@ class Upkeep:
             self._frontier.reclaim_own(list(self._tally.in_hand.values()))
             self._tally.advanced_at = now
         if now < self._due_at:
-            return False
+            return
         store.history.touch_run(self._crawl.run)
         labels = store.pages.labels()
         remember(learner, store, list(labels)[-_LATEST_LABELS:])
@@ -36,7 +36,6 @@ class Upkeep:
         if store.db.shared:
             self._follow_other_workers(now)
         self._due_at = now + (_EARLY_INTERVAL if store.db.shared and learner.memory.seen < _EARLY_PAGES else _INTERVAL)
-        return True
 
     def _follow_other_workers(self, now: float) -> None:
         store = self._crawl.store

@@ -1,19 +1,29 @@
 """The fetched pages and examples that a crawl learns from: a bounded window, so that memory stays flat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import repeat
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from scipy import sparse
 
-from focuscrawl.core.records import Floats, Ints, TermVector, UrlRecord
-from focuscrawl.focus.text.language import TERM_SPACE
-from focuscrawl.focus.text.word_vectors import LanguageVectors, WordVectors
+from focuscrawl.core.records import Document, Floats, Ints, PageTerms, Relation, Role, TermVector, Tier, UrlRecord
+from focuscrawl.focus.text.analysis import section_keys, terms_of
+from focuscrawl.focus.text.language import language_of
+from focuscrawl.focus.text.lexicon import TERM_SPACE, TermTable, ids_of
+from focuscrawl.focus.text.word_vectors import unit_rows, word_vectors
 
+ON_TOPIC = 0.5
 WINDOW = 1000
-MAX_OUTLINKS = 600
-OPENING_CHARS = 400
+MAX_OUTLINKS = 1000
+ENTRIES = (Relation.ENTRY, Relation.RESULT)
+_OPENING_CHARS = 400
+_VECTOR_TERMS = 300
+_TITLE_WEIGHT = 3
+_REMEMBERED_HOSTS = 10_000
 
 
 @dataclass(eq=False, slots=True)
@@ -21,22 +31,33 @@ class TrainingPage:
     """A page to learn from. `record` is None for an example that was never fetched."""
 
     id: int
-    vector: TermVector
-    opening: str = ""
     language: str = ""
     record: UrlRecord | None = None
     outlinks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     kind: str = "html"
     score: float = 0.0
-    support: float = 0.0  # How far the user's own words and examples speak for it.
     label: bool | None = None
     example: bool = False
-    link_features: Floats | None = None  # How its link looked before the fetch.
-    embedding: Floats | None = None
-    meaning: Floats | None = None  # From word vectors, where `embedding` is from the sentence model.
     listing: bool = False
     sections: tuple[str, ...] = ()  # Keys of those that it is filed under, or of the one that it lists.
-    uncovered: Sequence[UrlRecord] = ()  # The URLs that were first seen on a listing, or on a host's first page.
+    shown: Sequence[UrlRecord] = ()  # The entries of a listing.
+    # `read` sets the rest.
+    title: Ints = field(init=False)
+    body: Ints = field(init=False)
+    url: Ints = field(init=False)
+    vector: TermVector = field(init=False)
+    meaning: Floats = field(init=False)
+    opening: str = ""
+    foreign: bool = False  # Its language is not among those to collect.
+    ruled_out: str = ""  # Why the user's own logic excludes it.
+    cache: dict[object, Any] = field(default_factory=dict)  # What has been worked out from its text.
+
+    def read(self, document: Document, terms: PageTerms | None = None) -> "TrainingPage":
+        self.title, self.body, self.url = map(ids_of, terms or terms_of(document))
+        self.vector = vector_of(np.concatenate([self.body, *[self.title] * _TITLE_WEIGHT]), self.language)
+        self.meaning = word_vectors(language_of(self.language).code).of_vector(self.vector)
+        self.opening, self.cache = f"{document.title}. {document.text[:_OPENING_CHARS]}", {}
+        return self
 
     @property
     def teaches(self) -> bool:
@@ -44,21 +65,65 @@ class TrainingPage:
         return not self.listing or self.label is not None
 
     @property
+    def reward(self) -> float:
+        """What its fetch added to the collection."""
+        return self.score * (self.teaches and not self.foreign)
+
+    @property
     def host(self) -> str:
         return self.record.host if self.record else ""
+
+
+def fetched_page(record: UrlRecord, document: Document, outlinks: Ints) -> TrainingPage:
+    page = TrainingPage(record.id, document.language, record, outlinks[:MAX_OUTLINKS], document.kind)
+    if record.tier == Tier.EXAMPLE:
+        page.label = page.example = True
+    page.listing = document.role == Role.LISTING
+    # A post is also filed under the sections whose listings show it, and a listing's name may be only in its link.
+    by_link = record.sections.split() if page.listing != (record.relation in ENTRIES) else []
+    page.sections = tuple(dict.fromkeys([*section_keys(document.sections, document.language), *by_link]))
+    return page
+
+
+def vector_of(ids: Ints, language: str) -> TermVector:
+    ids, first, counts = np.unique(ids, True, return_counts=True)
+    weights = (1 + np.log(counts, dtype=np.float32)) * _idf_table(language)[ids]
+    kept = np.lexsort((first, -weights))[:_VECTOR_TERMS]
+    return TermVector(ids[kept], unit_rows(weights[kept]))
+
+
+@lru_cache(maxsize=12)
+def _idf_table(language: str) -> TermTable:
+    return TermTable(language_of(language).idf)
 
 
 class PageMemory:
     def __init__(self) -> None:
         self.pages: dict[int, TrainingPage] = {}
         self.seen = 0
-        self.graph = LinkGraph(self.pages)
+        self.graph = LinkGraph([], {})
         self.template_targets: dict[str, frozenset[int]] = {}  # By host: the URLs that all its pages link to.
+        self.given_languages: set[str] = set()  # Those of the user's seeds and examples.
+        self._languages: LRUCache[str, str] = LRUCache(_REMEMBERED_HOSTS)
 
     def add(self, page: TrainingPage) -> None:
-        page.outlinks = page.outlinks[:MAX_OUTLINKS]
         self.pages[page.id] = page
         self.seen += page.record is not None
+        if page.language and page.record:
+            self._languages[page.host] = self._languages[""] = page.language
+
+    def note_language(self, page: TrainingPage) -> None:
+        """A start page with no text leaves the choice to the first page that has one."""
+        if (
+            page.language
+            and page.id
+            and (page.record is None or page.example or not page.record.depth or not self.given_languages)
+        ):
+            self.given_languages.add(page.language)
+
+    def language_of(self, host: str) -> str:
+        """That of the host's latest page, or else of the crawl's."""
+        return self._languages.get(host) or self._languages.get("", "")
 
     def fetched(self) -> list[TrainingPage]:
         return [page for page in self.pages.values() if page.record is not None]
@@ -73,42 +138,33 @@ class PageMemory:
         classes: tuple[list[int], ...] = ([], [], [])
         for page in reversed(self.pages.values()):
             if page.label is None:
-                classes[2 if page.listing else page.score >= 0.5].append(page.id)
+                classes[2 if page.listing else page.score >= ON_TOPIC].append(page.id)
         while len(self.pages) > WINDOW and max(map(len, classes)) > WINDOW / 5:
             del self.pages[max(classes, key=len).pop()]
 
     def rebuild_graph(self) -> None:
-        self.graph = LinkGraph(self.pages)
-        self.graph.extend(self.fetched())
+        self.graph = LinkGraph(self.fetched(), {page.id: page.score for page in self.teaching()})
 
 
 class LinkGraph:
-    """For each remembered page, the verdicts on the pages that it links to, as running totals in link order."""
+    """For each remembered page, the scores of the pages that it links to, as running totals in link order."""
 
-    def __init__(self, pages: dict[int, TrainingPage]) -> None:
-        self._pages = pages
-        self._score_of = {identity: page.score for identity, page in pages.items() if page.teaches}
+    def __init__(self, pages: Sequence[TrainingPage], scores: Mapping[int, float]) -> None:
+        self._score_of = dict(scores)
         self._row_of: dict[int, int] = {}
         self.scores: Floats = np.zeros(0)
-        self.support: Floats = np.zeros(0)
-        self.offsets: Ints = np.zeros(1, np.int64)
+        self._offsets: Ints = np.zeros(1, np.int64)
         self._fetched: Floats = np.zeros(1)
         self._found: Floats = np.zeros(1)
+        self._add_rows(pages)
 
     def extend(self, pages: Sequence[TrainingPage]) -> None:
-        if not pages:
-            return
-        for row, page in enumerate(pages, len(self.scores)):
-            self._row_of[page.id] = row
-            if page.teaches:
-                self._score_of[page.id] = page.score
-        targets = np.concatenate([page.outlinks for page in pages]).tolist()
-        scores = np.fromiter(map(self._score_of.get, targets, repeat(-1.0)), float, len(targets))
-        self.scores = np.append(self.scores, [page.score for page in pages])
-        self.support = np.append(self.support, [page.support for page in pages])
-        self.offsets = np.append(self.offsets, self.offsets[-1] + np.cumsum([len(v.outlinks) for v in pages]))
-        self._fetched = np.append(self._fetched, self._fetched[-1] + np.cumsum(scores >= 0))
-        self._found = np.append(self._found, self._found[-1] + np.cumsum(scores.clip(0)))
+        self._score_of.update((page.id, page.score) for page in pages if page.teaches)
+        self._add_rows(pages)
+
+    def scores_of(self, ids: Ints) -> Floats:
+        """-1 for a page that has no score."""
+        return np.fromiter(map(self._score_of.get, ids.tolist(), repeat(-1.0)), float, len(ids))
 
     def rows(self, ids: Ints) -> Ints:
         """-1 for a page that is not remembered."""
@@ -116,24 +172,20 @@ class LinkGraph:
 
     def siblings(self, rows: Ints, positions: Ints, radius: int) -> tuple[Floats, Floats]:
         """How many links near each position were fetched, and the sum of their scores."""
-        first, end = self.offsets[rows], self.offsets[rows + 1]
+        first, end = self._offsets[rows], self._offsets[rows + 1]
         low = np.minimum(first + (positions - radius).clip(0), end)
         high = np.where(rows >= 0, np.minimum(first + positions + radius + 1, end), low)
         return self._fetched[high] - self._fetched[low], self._found[high] - self._found[low]
 
-
-def term_matrix(vectors: Sequence[TermVector]) -> tuple[sparse.csr_array, Ints]:
-    """One row a vector, one column for each term that occurs, and the columns' term ids."""
-    ids = np.concatenate([np.zeros(0, np.int32), *(vector.ids for vector in vectors)])
-    present = np.zeros(TERM_SPACE, bool)
-    present[ids] = True
-    terms = np.flatnonzero(present).astype(np.int32)
-    column_of = np.empty(TERM_SPACE, np.int32)
-    column_of[terms] = np.arange(len(terms))
-    columns = column_of[ids]
-    weights = np.concatenate([np.zeros(0, np.float32), *(vector.weights for vector in vectors)])
-    offsets = np.cumsum([0, *(len(vector.ids) for vector in vectors)])
-    return sparse.csr_array((weights, columns, offsets), shape=(len(vectors), len(terms))), terms
+    def _add_rows(self, pages: Sequence[TrainingPage]) -> None:
+        if not pages:
+            return
+        self._row_of.update((page.id, row) for row, page in enumerate(pages, len(self.scores)))
+        scores = self.scores_of(np.concatenate([page.outlinks for page in pages]))
+        self.scores = np.append(self.scores, [page.score for page in pages])
+        self._offsets = np.append(self._offsets, self._offsets[-1] + np.cumsum([len(v.outlinks) for v in pages]))
+        self._fetched = np.append(self._fetched, self._fetched[-1] + np.cumsum(scores >= 0))
+        self._found = np.append(self._found, self._found[-1] + np.cumsum(scores.clip(0)))
 
 
 def by_term_id(terms: Ints, values: Floats) -> Floats:
@@ -144,22 +196,10 @@ def by_term_id(terms: Ints, values: Floats) -> Floats:
 
 
 def adjacency(pages: Sequence[TrainingPage]) -> sparse.csr_array:
-    """Entry (i, j) is 1 if visit i links to visit j."""
+    """Entry (i, j) is 1 if page i links to page j."""
     row_of = {page.id: row for row, page in enumerate(pages)}
     targets = np.concatenate([np.zeros(0, np.int64), *(page.outlinks for page in pages)]).tolist()
     columns = np.fromiter(map(row_of.get, targets, repeat(-1)), np.int64, len(targets))
     rows = np.repeat(np.arange(len(pages)), [len(page.outlinks) for page in pages])
     kept = columns >= 0
     return sparse.csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(len(pages), len(pages)))
-
-
-def meanings(
-    pages: Sequence[TrainingPage], word_vectors: WordVectors
-) -> Iterator[tuple[LanguageVectors, Ints, Floats]]:
-    """For each language that has word vectors: those, the positions of its pages, and a row for each such page."""
-    for language in sorted({page.language for page in pages}):
-        if vectors := word_vectors.of(language):
-            positions = [number for number, page in enumerate(pages) if page.language == language]
-            for page in (pages[number] for number in positions if pages[number].meaning is None):
-                page.meaning = vectors.of_vector(page.vector)
-            yield vectors, np.array(positions), np.array([pages[number].meaning for number in positions])

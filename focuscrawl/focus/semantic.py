@@ -11,6 +11,7 @@ import numpy as np
 from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.core.records import Floats, UrlRecord
 from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.text.word_vectors import unit_rows
 
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 64
@@ -50,7 +51,7 @@ class Encoder:
         new = sorted({text for text in texts if text not in self._cache}, key=lambda text: (len(text), text))
         for start in range(0, len(new), _BATCH):
             batch = new[start : start + _BATCH]
-            self._cache.update(zip(batch, _unit(self._run(batch) - self._centre), strict=True))
+            self._cache.update(zip(batch, unit_rows(self._run(batch) - self._centre), strict=True))
         return np.array([self._cache[text] for text in texts])
 
     def _run(self, texts: Sequence[str]) -> Floats:
@@ -62,7 +63,7 @@ class Encoder:
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         feeds = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
-        return _unit((states * mask[..., None]).sum(axis=1) if states.ndim == 3 else states)
+        return unit_rows((states * mask[..., None]).sum(axis=1) if states.ndim == 3 else states)
 
 
 class Embedder:
@@ -70,23 +71,19 @@ class Embedder:
 
     def __init__(self, encoder: Encoder, phrases: Sequence[str]) -> None:
         self._encoder = encoder
-        self._topic = _unit(encoder.encode(phrases).mean(axis=0, keepdims=True))[0]
+        self._topic = unit_rows(encoder.encode(phrases).mean(axis=0, keepdims=True))[0]
 
     def pages(self, pages: Sequence[TrainingPage]) -> Floats:
-        new = [page for page in pages if page.embedding is None]
+        new = [page for page in pages if self not in page.cache]
         for page, embedding in zip(new, self._encoder.encode([page.opening for page in new]), strict=True):
-            page.embedding = embedding
-        return np.array([page.embedding for page in pages])
+            page.cache[self] = embedding
+        return np.array([page.cache[self] for page in pages]).reshape(len(pages), len(self._topic))
 
     def links(self, records: Sequence[UrlRecord]) -> Floats:
         return self._encoder.encode([record.anchor[:80] or record.url_terms for record in records])
 
     def topic_closeness(self, embeddings: Floats) -> Floats:
         return embeddings @ self._topic
-
-
-def _unit(rows: Floats) -> Floats:
-    return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
 
 
 def _locate(name: str) -> tuple[Path, Path]:

@@ -8,20 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focuscrawl.core.atomic import replacing
-from focuscrawl.core.cells import csv_cell
-from focuscrawl.core.errors import FocusError
+from focuscrawl.core.cells import counted, csv_cell
+from focuscrawl.core.errors import FocusError, Warn
+from focuscrawl.core.records import Document
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
+from focuscrawl.topics.tables import ANSWERS, LABEL_HEADERS, plain_word, read_table
 from focuscrawl.topics.userfiles import as_url, read_bytes, rows_of, text_of
 from focuscrawl.web.locating.urls import normalise, url_id
+from focuscrawl.web.reading import MAX_LOCAL_BYTES
 
-_ANSWERS = {
-    **dict.fromkeys(("y", "yes", "1", "1.0", "1,0", "true", "on", "on topic", "x", "ja", "ya", "sann", "wahr"), True),
-    **dict.fromkeys(
-        ("n", "no", "0", "0.0", "0,0", "false", "off", "off topic", "nei", "tidak", "usann", "falsch"), False
-    ),
-}
-_LABEL_HEADERS = ("label", "on topic", "answer", "relevant")
 _SAMPLE = "sample"
 
 
@@ -34,6 +30,12 @@ class Answer(NamedTuple):
     url: str
     on_topic: bool
     sampled: bool
+
+
+class Labelled(NamedTuple):
+    document: Document
+    on_topic: bool
+    page: int = 0  # The id of the stored page, for a row that has only a URL.
 
 
 def doubtful(store: Store, count: int) -> list[StoredPage]:
@@ -99,18 +101,42 @@ def read_sheet(path: Path) -> list[Answer]:
     """Rows with an empty label are skipped. An unclear label stops the whole sheet, so that none is guessed."""
     answers, column = [], None
     for line, cells in rows_of(text_of(read_bytes(path), str(path))):
-        words = [" ".join(cell.lower().replace("_", " ").replace("-", " ").split()) for cell in cells]
+        words = list(map(plain_word, cells))
         url = next((url for cell in cells if "://" in cell and (url := as_url(cell))), None)
         if url is None:
-            column = next((words.index(name) for name in _LABEL_HEADERS if name in words), column)
+            column = next((words.index(name) for name in LABEL_HEADERS if name in words), column)
             continue
         if column is None and len(cells) != 2:
             raise FocusError(f"{path} needs a column headed 'label', with yes or no beside each URL")
         position = int("://" in cells[0]) if column is None else column
         if word := "".join(words[position : position + 1]):
-            if word not in _ANSWERS:
+            if word not in ANSWERS:
                 raise UnclearLabel(f"{path}, line {line}: {cells[position][:40]!r} is no label; write yes or no")
-            answers.append(Answer(line, url, _ANSWERS[word], _SAMPLE in words))
+            answers.append(Answer(line, url, ANSWERS[word], _SAMPLE in words))
     if not answers:
         raise FocusError(f"{path} has no labelled row; write yes or no in its 'label' column")
     return answers
+
+
+def read_labelled(path: Path, store: Store | None, warn: Warn) -> list[Labelled]:
+    """A row that has only a URL stands for that page of the stored crawl."""
+    rows, labelled, unknown = read_table(read_bytes(path, MAX_LOCAL_BYTES), str(path)), [], []
+    for line, document, on_topic in rows:
+        if on_topic is None:
+            continue
+        if document.text:
+            labelled.append(Labelled(document, on_topic))
+        elif store and (page := page_at(store, document.url)):
+            labelled.append(Labelled(page.own_document, on_topic, page.record.id))
+        else:
+            unknown.append(line)
+    if not labelled and not unknown:
+        raise FocusError(f"{path} needs a column headed 'label', with yes or no in it")
+    if blank := len(rows) - len(labelled) - len(unknown):
+        warn(f"{path}: skipped {counted(blank, 'row')} with no label")
+    if unknown:
+        problem = f"{path}: the crawl has not fetched {counted(len(unknown), 'URL')}, the first in line {unknown[0]}"
+        if not labelled:
+            raise FocusError(f"{problem}; crawl with -a seeds={path} first")
+        warn(f"{problem}; to use them, crawl with -a seeds={path} and train again")
+    return labelled

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from focuscrawl.core.atomic import replacing
-from focuscrawl.core.errors import FocusError, program
+from focuscrawl.core.errors import FocusError, Warn, program
 from focuscrawl.focus.model import Model
-from focuscrawl.topics.topic import find_folder, slug_of
+from focuscrawl.focus.text.word_vectors import ALL_AXES
+from focuscrawl.topics.topic import Topic, find_folder, slug_of
 
 if TYPE_CHECKING:
     from focuscrawl.store import Store
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+_TOKEN_SLACK = 4
 CURRENT, PREVIOUS = "model.json", "model.previous.json"
 
 
@@ -35,6 +37,18 @@ def load_model(topic: str, store: "Store | None" = None) -> Model | None:
         raise FocusError(f"cannot read {path}: {error.strerror}") from error
 
 
+def current_model(topic: Topic, store: "Store | None", warn: Warn = lambda _: None) -> Model | None:
+    """The topic's model, unless it has learned from verdicts on other words than the topic has now."""
+    model = load_model(topic.name, store)
+    if model is None or not any(source.startswith("verdicts") for source in model.manifest.get("learned_from", ())):
+        return model
+    # A model of format 1 does not say, and belongs to the words that its crawl was first seen with.
+    if model.manifest.get("definition", store and store.get("first_definition")) in (None, topic.definition):
+        return model
+    warn(f"the model was trained for other words, and is not used; `{program()} train {topic.slug}` makes a new one")
+    return None
+
+
 def share_model(topic: str, store: "Store") -> None:
     """Copy the model file into a shared database."""
     folder = find_folder("models", topic)
@@ -50,12 +64,16 @@ def _decode(data: bytes, where: str, topic: str) -> Model:
                 f"the model {where} has format {content['format']}, but this release reads up to {MODEL_FORMAT}; "
                 "upgrade focuscrawl"
             )
+        if content["format"] == 1:
+            content = _from_format_1(content)
+        if len(content["page_meaning"]) not in (0, ALL_AXES):
+            raise ValueError("page_meaning")
         return Model(
-            {term: _finite(weight) for term, weight in content["page_terms"].items()},
-            _finite(content["page_bias"]),
-            {name: _finite(weight) for name, weight in content["link_weights"].items()},
-            {token: [_finite(tries), _finite(finds)] for token, (tries, finds) in content["link_tokens"].items()},
-            dict(content["manifest"]),
+            page_terms={term: _finite(weight) for term, weight in content["page_terms"].items()},
+            page_bias=_finite(content["page_bias"]),
+            page_meaning=list(map(_finite, content["page_meaning"])),
+            link_terms={term: _finite(weight) for term, weight in content["link_terms"].items()},
+            manifest=dict(content["manifest"]),
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise FocusError(
@@ -63,11 +81,22 @@ def _decode(data: bytes, where: str, topic: str) -> Model:
         ) from error
 
 
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It counted the fetches and finds of each link token. The weight is by how much a token beat the usual rate."""
+    counts = content["link_tokens"]
+    rate = sum(finds for _, finds in counts.values()) / (sum(tries for tries, _ in counts.values()) or 1)
+    weights = {
+        token.removeprefix("anchor:").removeprefix("url:"): (finds - rate * tries) / (tries + _TOKEN_SLACK)
+        for token, (tries, finds) in counts.items()
+    }
+    return content | {"page_meaning": [], "link_terms": weights}
+
+
 def save_model(topic: str, model: Model) -> Path:
     """The manifest is inside the file, so that one rename replaces both."""
     path = _own_folder(topic) / CURRENT
     content = {"format": MODEL_FORMAT, "manifest": model.manifest, "page_bias": model.page_bias}
-    content |= {"page_terms": model.page_terms, "link_weights": model.link_weights, "link_tokens": model.link_tokens}
+    content |= {"page_terms": model.page_terms, "page_meaning": model.page_meaning, "link_terms": model.link_terms}
     try:
         earlier = find_folder("models", topic) if load_model(topic) else None
     except NewerModel:

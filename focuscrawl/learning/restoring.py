@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,16 @@ from focuscrawl.config.options import Options
 from focuscrawl.core.errors import FocusError, Warn
 from focuscrawl.core.records import Document, Outcome
 from focuscrawl.core.sampling import evenly_spaced
-from focuscrawl.focus.calibration import calibration
-from focuscrawl.focus.learner import Learner, training_page, uncovered_among
-from focuscrawl.focus.memory import MAX_OUTLINKS, WINDOW, PageMemory, TrainingPage
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.memory import ON_TOPIC, WINDOW, TrainingPage
 from focuscrawl.focus.model import Model
 from focuscrawl.focus.ranking.file_seeker import FileSeeker
 from focuscrawl.focus.ranking.kinds import KindPredictor
-from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.semantic import Embedder, Encoder
 from focuscrawl.focus.strategies import ranker_class
-from focuscrawl.focus.text.features import JUDGED_CHARS, FeatureExtractor, with_context
+from focuscrawl.focus.text.analysis import JUDGED_CHARS
+from focuscrawl.learning.modelfile import current_model
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.topic import Topic, read_examples
@@ -37,13 +38,11 @@ def stored_choices(store: Store | None) -> dict[str, Any]:
 def build_learner(
     topic: Topic, choices: Mapping[str, Any], options: Options, model: Model | None, warn: Warn
 ) -> Learner:
-    extractor = FeatureExtractor(topic)
-    if not extractor.query().wanted and not topic.takes_anything:
-        raise FocusError(f"{topic.name!r} has only very common words; add one that sets the topic apart")
+    topic = replace(topic, languages=tuple(choices["languages"]) or topic.languages)
     embedder = Embedder(Encoder(options.focus_semantic_model), topic.phrases) if choices["semantic"] else None
-    context = RankerContext(
-        extractor, PageMemory(), calibration(bool(embedder)), model, embedder, options.focus_wordnet, warn
-    )
+    context = FocusContext(topic, model, embedder, options.focus_wordnet, warn)
+    if not context.queries.of().terms and not topic.takes_anything:
+        raise FocusError(f"{topic.name!r} has only very common words; add one that sets the topic apart")
     ranker = ranker_class(choices["strategy"])(context)
     if ranker.focused and (choices["media"] != ["html"] or topic.takes_anything):
         ranker = FileSeeker(ranker, frozenset(choices["media"]), KindPredictor())
@@ -51,6 +50,22 @@ def build_learner(
     if folder := topic.folder:
         learner.add_examples(read_examples(folder / "on-topic", warn), on_topic=True)
         learner.add_examples(read_examples(folder / "off-topic", warn), on_topic=False)
+    return learner
+
+
+def learner_of(topic: Topic, store: Store | None, model: Model | None, options: Options) -> Learner:
+    """A learner that remembers a stored crawl, for commands that fetch nothing. It has not been fitted yet."""
+    choices = stored_choices(store) | {"strategy": "learned", "media": ["html"]}
+    learner = build_learner(topic, choices, options, model, lambda _: None)
+    if store:
+        restore_learner(learner, store)
+    return learner
+
+
+def recalled(topic: Topic, store: Store | None, options: Options) -> Learner:
+    """All that a topic's examples, its trained model and a stored crawl teach."""
+    learner = learner_of(topic, store, current_model(topic, store), options)
+    learner.learn_now()
     return learner
 
 
@@ -79,6 +94,7 @@ def stored_examples(store: Store, on_topic: bool) -> list[Document]:
 
 def restore_learner(learner: Learner, store: Store) -> None:
     """Load the labelled pages, the latest on-topic ones and the latest of all."""
+    learner.memory.given_languages.update(store.pages.given_languages())
     for on_topic in (True, False):
         learner.add_examples(stored_examples(store, on_topic), on_topic)
     ids = dict.fromkeys(store.pages.latest_labelled(_MAX_LABELLED))
@@ -91,8 +107,8 @@ def restore_learner(learner: Learner, store: Store) -> None:
     for record, outcome, kind in store.history.latest(2 * WINDOW):
         if kind:
             learner.ranker.observe_kind(record, kind)
-        if outcome in (Outcome.HTTP_ERROR, Outcome.UNWANTED, Outcome.SOFT_404):
-            learner.ranker.observe_failure(record)
+        if outcome in (Outcome.HTTP_ERROR, Outcome.UNWANTED, Outcome.SOFT_404, Outcome.SITEMAP):
+            learner.ranker.observe_visit(record, None, ())
 
 
 def remember(learner: Learner, store: Store, ids: Sequence[int], sample: int = 0) -> None:
@@ -104,18 +120,29 @@ def remember(learner: Learner, store: Store, ids: Sequence[int], sample: int = 0
             learner.use_template(stored.record.host, stored.template, {})
             pages.append((stored.seq, stored_training_page(learner, stored)))
     for _, page in sorted(pages, key=lambda entry: entry[0]):
-        if page.listing:
-            linked = store.urls.among(page.outlinks[:MAX_OUTLINKS].tolist()).values()
-            page.uncovered = uncovered_among([record for record in linked if record.parent == page.id])
         learner.memory.add(page)
 
 
 def stored_training_page(learner: Learner, stored: StoredPage) -> TrainingPage:
-    document = with_context(stored.own_document, stored.record)
-    extractor = learner.context.extractor
-    page = training_page(
-        extractor, stored.record, document, extractor.vector(document), np.frombuffer(stored.outlinks, "<i8")
-    )
+    page = learner.page_of(stored.record, stored.own_document, np.frombuffer(stored.outlinks, "<i8"))
     page.score, page.example = stored.score, bool(stored.example)
     page.label = None if stored.label is None else bool(stored.label)
     return page
+
+
+def judge_stored_pages(learner: Learner, store: Store) -> tuple[int, int]:
+    """Returns how many joined the collection and how many left it."""
+    joined = left = 0
+    for pages in store.pages.unlabelled():
+        known = learner.memory.pages
+        unseen = [stored_training_page(learner, stored) for stored in pages if stored.record.id not in known]
+        scores = dict(zip((page.id for page in unseen), learner.judge.scores(unseen), strict=True))
+        scores |= {stored.record.id: known[stored.record.id].score for stored in pages if stored.record.id in known}
+        store.db.transact(lambda: store.pages.judge(list(scores.items()), overrule_released=True))  # noqa: B023
+        moves = [
+            (scores[stored.record.id] >= ON_TOPIC) - stored.on_topic
+            for stored in pages
+            if stored.exportable and not stored.withheld
+        ]
+        joined, left = joined + moves.count(1), left + moves.count(-1)
+    return joined, left

@@ -2,57 +2,60 @@
 
 import numpy as np
 
-from focuscrawl.config.options import Options
-from focuscrawl.core.records import Document, UrlRecord
-from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.focus.memory import by_term_id
-from focuscrawl.focus.ranking.profile import profile_of
-from focuscrawl.focus.text.language import term_id
-from focuscrawl.focus.text.vocabulary import Vocabulary
-from focuscrawl.learning.modelfile import load_model
-from focuscrawl.learning.restoring import build_learner, restore_learner, stored_choices
+from focuscrawl.core.records import Document, Floats, UrlRecord
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.memory import ON_TOPIC
+from focuscrawl.focus.ranking.link_classifier import link_groups, link_terms
+from focuscrawl.focus.spelling import spellings, word_for
+from focuscrawl.focus.strategies.learned import Learned
+from focuscrawl.focus.text.analysis import JUDGED_CHARS
+from focuscrawl.focus.text.lexicon import term_id, term_of
 from focuscrawl.store import Store
-from focuscrawl.topics.topic import Topic
 
 Terms = list[tuple[str, float]]
+_BEST_PAGES = 100
 
 
 class TermWeights:
-    """What a crawl knows, rebuilt from its store."""
-
-    def __init__(self, topic: Topic, store: Store | None, options: Options) -> None:
-        self._store = store
-        choices = stored_choices(store) | {"strategy": "learned", "media": ["html"]}
-        self.learner = build_learner(topic, choices, options, load_model(topic.name, store), lambda _: None)
-        self._extractor = self.learner.context.extractor
-        if store:
-            restore_learner(self.learner, store)
-        self.learner.learn_now()
-        self._weights = profile_of(list(self.learner.memory.pages.values())).weights
-        own = [term_id(term) for phrase in self._extractor.query().wanted for term in phrase.shares]
-        self._weights = np.maximum(
-            self._weights, by_term_id(np.array(own, int), np.full(len(own), 0.5))
-        ) + self._weights.clip(None, 0)
+    def __init__(self, learner: Learner) -> None:
+        assert isinstance(learner.ranker, Learned)
+        self._learner, self._describer = learner, learner.ranker.describer
+        judge, model = learner.judge, learner.context.model
+        self._weights: Floats = judge.ways[0][0].term_weights(judge.spaces)
+        if not self._weights.any():  # Too few pages for the classifier.
+            self._weights = self._describer.profile
+        elif model:
+            self._weights = self._weights + model.page_table * float(
+                np.abs(self._weights).max() / np.abs(model.page_table).max(initial=1)
+            )
 
     def page_terms(self, document: Document) -> Terms:
-        """Each word's pull, the strongest for the topic first."""
-        vector, vocabulary = self._extractor.vector(document), Vocabulary(self._extractor)
-        vocabulary.add(document)
-        entries = vocabulary.entries()
-        pulls = zip(vector.ids.tolist(), (self._weights[vector.ids] * vector.weights).tolist(), strict=True)
-        return _ranked([(entries[identity][1], pull) for identity, pull in pulls if identity in entries])
+        """Each word's pull in the page classifier, the strongest for the topic first."""
+        (ids, weights), known = self._learner.unfetched(document).vector, _spellings(document)
+        pulls = zip(ids.tolist(), (self._weights[ids] * weights).tolist(), strict=True)
+        return _ranked([(word_for(term_of(identity), document.language, known), pull) for identity, pull in pulls])
 
     def link_terms(self, record: UrlRecord) -> Terms:
-        terms = dict.fromkeys(f"{record.anchor_terms} {record.url_terms} {record.context_terms}".split())
-        return _ranked([(term, float(self._weights[term_id(term)])) for term in terms])
+        """Likewise for the words of a link, in the link classifier and among the terms of on-topic pages."""
+        ids = link_groups([record])[0]
+        pulls = zip(
+            link_terms(record),
+            (self._describer.classifier.weights[ids] + self._describer.profile[ids]).tolist(),
+            strict=True,
+        )
+        return _ranked([(term, pull) for term, pull in pulls if ":" not in term])
 
-    def learned_terms(self, limit: int) -> Terms:
-        pages = sorted(self.learner.memory.fetched(), key=lambda page: -page.score)[:100]
-        vocabulary = Vocabulary(self._extractor)
-        for stored in self._store.pages.among([v.id for v in pages if v.score >= ON_TOPIC]) if self._store else ():
-            vocabulary.add(stored.own_document)
-        terms = _ranked([(word, float(self._weights[i])) for i, (_, word) in vocabulary.entries().items()])
+    def learned_terms(self, store: Store, limit: int) -> Terms:
+        pages = sorted(self._learner.memory.fetched(), key=lambda page: -page.reward)[:_BEST_PAGES]
+        known: dict[str, str] = {}
+        for stored in store.pages.among([page.id for page in pages if page.reward >= ON_TOPIC]):
+            known |= _spellings(stored.own_document)
+        terms = _ranked([(word, float(self._describer.profile[term_id(term)])) for term, word in known.items()])
         return [(word, weight) for word, weight in terms[:limit] if weight > 0]
+
+
+def _spellings(document: Document) -> dict[str, str]:
+    return spellings([document.title, document.text[:JUDGED_CHARS]], document.language)
 
 
 def _ranked(terms: Terms) -> Terms:

@@ -116,6 +116,10 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
     lines.append(
         f"Stopped because {ending}." + (f" {summary.queued:,} queued; the same command resumes." if resumable else "")
     )
+    if summary.changes is None and summary.queued and summary.pages_left is not None:
+        lines.append(f"About {counted(summary.pages_left, 'more page')} on topic may wait among the known links.")
+    if summary.changes is None and summary.best_hosts:
+        lines.append(f"Best hosts: {summary.best_hosts}.")
     for title, counts in (("Other outcomes", summary.outcomes), ("Not followed", summary.refusals)):
         ranked = sorted(((count, name) for name, count in counts.items() if name not in _ORDINARY), reverse=True)
         if ranked:
@@ -125,6 +129,9 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
             f"Nearly every page passed ({summary.collection:,} of {summary.judged:,}). Unless these sites are all "
             "about the topic, narrow it with AND or NOT, or label some pages and train."
         )
+    if summary.changes is None and summary.languages:
+        named = ", ".join(f"{code or 'unknown'} {count:,}" for code, count in summary.languages)
+        lines.append(f"Nothing was on topic. The pages' languages: {named}. Give words or examples in those.")
     if STALE_PATTERN in summary.refusals or IDLE_PARAMETER in summary.refusals:
         lines.append("If a trap is none, -a traps=off lets its URLs in.")
     if NOT_ALLOWED in summary.refusals and summary.ending == "exhausted" and not summary.found:

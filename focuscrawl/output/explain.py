@@ -1,6 +1,5 @@
 """Why a URL was or was not fetched, and why a page was judged as it was."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +10,15 @@ from focuscrawl.core.cells import counted
 from focuscrawl.core.errors import FocusError, Unreadable
 from focuscrawl.core.records import Document, Role, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
-from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.focus.gating.gate import DENIED, NOT_ALLOWED
-from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.focus.text.features import with_context
-from focuscrawl.learning.restoring import remember, stored_choices
+from focuscrawl.focus.judging.sections import mentions_of
+from focuscrawl.focus.learner import Learner
+from focuscrawl.focus.memory import ON_TOPIC, TrainingPage
+from focuscrawl.focus.strategies.learned import Learned
+from focuscrawl.focus.text.analysis import with_context
+from focuscrawl.learning.restoring import recalled, remember, stored_choices
 from focuscrawl.learning.term_weights import Terms, TermWeights
+from focuscrawl.output.evidence import evidence_of
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.store.queue.urls import StoredUrl
@@ -25,21 +27,7 @@ from focuscrawl.web.locating.urls import host_of, url_id
 from focuscrawl.web.reading import read_local
 
 _MAX_PATH = 40
-_EVIDENCE = {
-    "text": "likeness to on-topic pages",
-    "support": "your words and examples",
-    "meaning": "the meaning of its words",
-    "section_named": "filed under the topic",
-    "section_partly": "filed under something near",
-    "section_missed": "not in the site's section for the topic",
-    "section_examples": "filed like your examples",
-    "section_best": "its sections' other pages",
-    "avoided": "words to avoid",
-    "counter_examples": "likeness to your off-topic examples",
-    "missing_group": "too little of one side of AND",
-    "shift": "your labels",
-    "bias": "starting point",
-}
+_OUT_OF_DATE = 0.1
 
 Line = tuple[str, str]  # A heading and its text.
 
@@ -49,18 +37,18 @@ class Explainer:
         self._topic, self._store, self._options = topic, store, options
 
     @cached_property
-    def _term_weights(self) -> TermWeights:
-        return TermWeights(self._topic, self._store, self._options)
+    def _learner(self) -> Learner:
+        return recalled(self._topic, self._store, self._options)
 
     def file(self, path: Path) -> Iterator[Line]:
         try:
             document = read_local(path)._replace(url="")
         except Unreadable as error:
             raise FocusError(f"cannot read {path}: {error}") from error
-        score = self._term_weights.learner.score_document(document)
+        score = self._learner.score_document(document)
         yield "File", f"{path} ({document.media_type}, language {document.language or 'unknown'})"
         yield "Verdict", f"would be {'on' if score >= ON_TOPIC else 'off'} topic, score {score:.2f}"
-        yield from self._reasons(document)
+        yield from self._reasons(self._learner.unfetched(document), document)
 
     def url(self, url: str) -> Iterator[Line]:
         assert self._store
@@ -86,12 +74,22 @@ class Explainer:
                 "Link score",
                 f"{score:.2f}, from {counted(record.inlinks, 'link')} on pages that scored {mean:.2f} on average",
             )
-            yield from _term_lines(self._term_weights.link_terms(record))
+            if not fetches and stored_choices(store)["strategy"] == "learned":
+                yield from self._link_evidence(record)
+            yield from _term_lines(TermWeights(self._learner).link_terms(record))
         if page := store.pages.get(record.id):
             yield "Title", page.reading.title
             yield "Verdict", _verdict(page)
-            yield from self._evidence(page)
-            yield from self._reasons(with_context(page.own_document, record))
+            if record.id not in self._learner.memory.pages:
+                remember(self._learner, store, [record.id])
+                self._learner.learn_now()
+            judged = self._learner.memory.pages[record.id]
+            yield from self._reasons(judged, with_context(page.own_document, record))
+            if abs(judged.score - page.score) > _OUT_OF_DATE:
+                yield (
+                    "",
+                    f"it scores {judged.score:.2f} with all that the crawl knows now; `train` updates verdicts",
+                )
             if page.document.sections:
                 yield (
                     "  section" if page.document.role == Role.LISTING else "  filed under",
@@ -124,30 +122,34 @@ class Explainer:
             path.append(parent.record)
         for number, step in enumerate(reversed(path)):
             how = f'-> "{step.anchor}" ' if step.anchor else "-> "
-            yield "" if number else "Path", f"{how}{step.url}" if step.parent else f"{step.url} (seed)"
-
-    def _evidence(self, page: StoredPage) -> Iterator[Line]:
-        assert self._store
-        learner, identity = self._term_weights.learner, page.record.id
-        if identity not in learner.memory.pages:
-            remember(learner, self._store, [identity])
-            learner.learn_now()
-        if page.label is None and (terms := learner.judge.evidence(identity)):
-            ranked = sorted(terms.items(), key=lambda term: -abs(term[1]))
             yield (
-                "  evidence",
-                ", ".join(f"{_EVIDENCE[name]} {value:+.1f}" for name, value in ranked if abs(value) >= 0.05),
+                "" if number else "Path",
+                f"{how}{step.url}" if step.parent else f"{step.url} ({'from a web search' if step.depth else 'seed'})",
             )
-            now = stated_chance(1 / (1 + math.exp(min(30.0, -sum(terms.values())))))
-            if abs(now - page.score) > 0.1:
-                yield "", f"that makes {now:.2f} with all that the crawl knows now; `train` brings verdicts up to date"
 
-    def _reasons(self, document: Document) -> Iterator[Line]:
-        mentions = self._term_weights.learner.context.extractor.vector(document).mentions
-        places = [name for name in ("title", "url", "opening", "body") if getattr(mentions, name) > 0.2]
-        avoided = "; it also has words to avoid" if mentions.avoided > 0.1 else ""
-        yield "  topic words", (f"in the {', '.join(places)}" if places else "few or none") + avoided
-        yield from _term_lines(self._term_weights.page_terms(document))
+    def _link_evidence(self, record: UrlRecord) -> Iterator[Line]:
+        ranker, fitted = self._learner.ranker, self._learner.context.fitted
+        assert isinstance(ranker, Learned)
+        features = ranker.describer.describe([record])
+        yield "  on topic", evidence_of(fitted("chance"), features)
+        yield "  leads on", evidence_of(fitted("worth"), features)
+
+    def _reasons(self, page: TrainingPage, document: Document) -> Iterator[Line]:
+        judge, context = self._learner.judge, self._learner.context
+        sides = [side for way in judge.ways for side in way if page.label is None and not self._topic.takes_anything]
+        for side in sides:
+            if len(sides) > 1:
+                yield "  side of AND", ", ".join(side.queries.phrases[:5])
+            features = judge.features_of(page, side)
+            yield "  first guess", evidence_of(context.fitted("guess"), features)
+            yield "  evidence", evidence_of(context.fitted("verdict"), features)
+        if page.ruled_out:
+            yield "  ruled out", page.ruled_out
+        found = mentions_of(page, context.queries)
+        uses = {"title": found.in_title, "url": found.in_url, "opening": found.in_opening, "body": found.rarest_word}
+        places = [place for place, use in uses.items() if use]
+        yield "  topic words", f"in the {', '.join(places)}" if places else "few or none"
+        yield from _term_lines(TermWeights(self._learner).page_terms(document))
 
 
 def _verdict(page: StoredPage) -> str:

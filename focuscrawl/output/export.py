@@ -5,8 +5,8 @@ import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from functools import partial
 from http import HTTPStatus
@@ -34,11 +34,12 @@ FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
 _SYNONYMS = {"jl": "jsonl", "jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
 _HEADING = re.compile(r"#{1,4} (.*)")
 _BLOCKS_ABOVE_A_TITLE = 3
-_FIELDS = [field.name for field in fields(PageItem)]
+_ITEM_COLUMNS = {field.name: field.type for field in fields(PageItem)}
 # The stored body is decoded, so these would misdescribe it.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 
 Batches = Iterable[list[StoredPage]]
+Columns = Mapping[str, Any]  # Their types, by name.
 
 
 def format_of(target: str) -> str:
@@ -54,32 +55,49 @@ def format_of(target: str) -> str:
 
 def export(store: Store, selection: Selection, target: str, format_name: str, text: str = "") -> int:
     """Returns the number of pages written."""
+    batches = _Counted(selection.batches(store))
+    if format_name == "markdown":
+        _write_markdown(store, batches, Path(target))
+    elif format_name == "warc":  # Its readers expect each record to be compressed on its own.
+        with _opened(target, compress=False) as file:
+            _write_warc(store, batches, file, target.lower().endswith(".gz"))
+    else:
+        write_rows((items_of(store, pages, text) for pages in batches), _ITEM_COLUMNS, target, format_name)
+    return batches.count
+
+
+def write_rows(batches: Iterable[list[dict[str, Any]]], columns: Columns, target: str, format_name: str) -> int:
+    """Returns the number of rows written."""
+    if format_name not in _WRITERS:
+        raise FocusError(f"these rows cannot be written as {format_name}; use .jsonl, .json, .csv or .parquet")
     if format_name == "parquet" and not find_spec("pyarrow"):
         raise missing_extra("Parquet", "parquet")
-    count = 0
+    with _opened(target, target.lower().endswith(".gz")) as file:
+        _WRITERS[format_name](counted := _Counted(batches), columns, file)
+    return counted.count
 
-    def batches() -> Iterator[list[StoredPage]]:
-        nonlocal count
-        for pages in selection.batches(store):
-            count += len(pages)
-            yield pages
 
-    if format_name == "markdown":
-        _write_markdown(store, batches(), Path(target))
-        return count
-    compressed = target.lower().endswith(".gz")
+class _Counted:
+    def __init__(self, batches: Iterable[list[Any]]) -> None:
+        self._batches, self.count = batches, 0
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        for batch in self._batches:
+            self.count += len(batch)
+            yield batch
+
+
+@contextmanager
+def _opened(target: str, compress: bool) -> Iterator[Any]:
     with ExitStack() as stack:
         file: Any = sys.stdout.buffer if target == "-" else stack.enter_context(replacing(Path(target)))
-        if format_name == "warc":  # Its readers expect each record to be compressed on its own.
-            _write_warc(store, batches(), file, compressed)
-        else:
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file)) if compressed else file
-            _WRITERS[format_name]((items_of(store, pages, text) for pages in batches()), file)
-    return count
+        yield stack.enter_context(gzip.GzipFile("", "wb", 6, file)) if compress else file
 
 
-def _write_with(exporter_class: type[BaseItemExporter], batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
-    exporter = exporter_class(file, encoding="utf-8", fields_to_export=_FIELDS, indent=0)  # type: ignore[call-arg]
+def _write_with(
+    exporter_class: type[BaseItemExporter], batches: Iterable[list[dict[str, Any]]], columns: Columns, file: Any
+) -> None:
+    exporter = exporter_class(file, encoding="utf-8", fields_to_export=list(columns), indent=0)  # type: ignore[call-arg]
     exporter.start_exporting()
     for items in batches:
         for item in items:
@@ -87,13 +105,17 @@ def _write_with(exporter_class: type[BaseItemExporter], batches: Iterable[list[d
     exporter.finish_exporting()
 
 
-def _write_parquet(batches: Iterable[list[dict[str, Any]]], file: Any) -> None:
+def _write_parquet(batches: Iterable[list[dict[str, Any]]], columns: Columns, file: Any) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    types = {"aliases": pyarrow.list_(pyarrow.string()), "score": pyarrow.float64(), "on_topic": pyarrow.bool_()}
-    types |= dict.fromkeys(("depth", "size"), pyarrow.int64())
-    schema = pyarrow.schema([(name, types.get(name, pyarrow.string())) for name in _FIELDS])
+    types = {
+        list[str]: pyarrow.list_(pyarrow.string()),
+        float: pyarrow.float64(),
+        bool: pyarrow.bool_(),
+        int: pyarrow.int64(),
+    }
+    schema = pyarrow.schema([(name, types.get(kind, pyarrow.string())) for name, kind in columns.items()])
     with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         group: list[dict[str, Any]] = []
         for items in batches:
@@ -155,7 +177,7 @@ def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> 
             writer.write_record(record)
 
 
-_WRITERS: dict[str, Callable[[Iterable[list[dict[str, Any]]], Any], None]] = {
+_WRITERS: dict[str, Callable[[Iterable[list[dict[str, Any]]], Columns, Any], None]] = {
     "jsonl": partial(_write_with, JsonLinesItemExporter),
     "json": partial(_write_with, JsonItemExporter),
     "csv": partial(_write_with, SafeCsvExporter),

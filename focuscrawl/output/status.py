@@ -4,9 +4,11 @@ from typing import Any
 
 from focuscrawl.collection.freshness import freshness_and_age
 from focuscrawl.collection.items import timestamp
+from focuscrawl.collection.prospects import named_hosts, prospects_of
 from focuscrawl.config.arguments import STORED_DEFAULTS
 from focuscrawl.core.cells import counted, one_line
 from focuscrawl.store import Store
+from focuscrawl.store.queue.hosts import HostYield
 
 _ALIVE_SECONDS = 30
 _RECENT = 100
@@ -23,7 +25,7 @@ def status_of(store: Store) -> dict[str, Any]:
     recent = store.pages.count_collected(last_seq - _RECENT)
     collected = store.pages.count_collected()
     freshness, age = freshness_and_age(store, collected) or (None, None)
-    last = runs[0] if runs else None
+    last, prospects = runs[0] if runs else None, prospects_of(store)
     return {
         "topic": store.topic,
         "state": store.db.location,
@@ -35,6 +37,8 @@ def status_of(store: Store) -> dict[str, Any]:
         "harvest_rate": round(collected / max(1, searching), 4),
         "recent_harvest_rate": round(recent / max(1, min(searching, _RECENT)), 4),
         "queued": store.urls.queued(),
+        "pages_left": prospects.pages_left,
+        "best_hosts": [host._asdict() for host in prospects.hosts[:_NAMED_HOSTS]],
         "hosts": store.history.hosts_fetched(),
         "labels": store.pages.count_labels(),
         "freshness": freshness and round(freshness, 4),
@@ -67,6 +71,8 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         "Requests": f"{status['requests']:,}",
         "Harvest": f"{status['harvest_rate']:.0%}; {status['recent_harvest_rate']:.0%} lately",
         "Queued": f"{status['queued']:,}",
+        "Left": "" if status["pages_left"] is None else f"about {status['pages_left']:,} on topic among those queued",
+        "Best hosts": named_hosts([HostYield(**host) for host in status["best_hosts"][:5]]),
         "Labels": f"{status['labels']:,}" if status["labels"] else "",
         "Freshness": ""
         if status["freshness"] is None

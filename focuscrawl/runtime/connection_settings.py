@@ -12,10 +12,14 @@ from focuscrawl.web.locating.trust import check_own_authorities
 _FILES_A_REQUEST = 4
 
 
+def signed_in_domains(settings: BaseSettings) -> tuple[str, ...]:
+    domains = Secrets(settings.get("FOCUS_HEADERS"), settings.get("FOCUS_COOKIES")).domains
+    return (*domains, "") if secrets_sent_everywhere(settings.getdict("DEFAULT_REQUEST_HEADERS")) else domains
+
+
 def prepare_connections(settings: BaseSettings, options: Options) -> list[str]:
     """Returns warnings."""
     check_own_authorities()
-    Secrets(settings.get("FOCUS_HEADERS"), settings.get("FOCUS_COOKIES"))
     # The frontier counts the open requests. Scrapy would count one that waits for its robots.txt twice.
     most = 2 * (options.concurrent_requests or MAX_OPEN_REQUESTS)
     settings.set("CONCURRENT_REQUESTS", most, "cmdline")

@@ -5,7 +5,6 @@ import logging
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -44,7 +43,6 @@ def serve(descriptor: str, target: str) -> None:
     gc.disable()  # Importing makes many objects and no garbage.
     module, _, name = target.partition(":")
     instance = getattr(import_module(module), name)()
-    sys.setswitchinterval(0.0002)  # Or each query waits 5 ms for a thread that is importing scikit-learn.
     # Results are many small tuples with no cycles, which the collector would keep walking for nothing.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)

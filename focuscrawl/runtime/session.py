@@ -22,7 +22,7 @@ from focuscrawl.crawl.messages import Delivery, Exchange, ExchangeReply, RunConf
 from focuscrawl.crawl.packed import PackedResult
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState, reply_of
 from focuscrawl.output.console import Console, summary_lines
-from focuscrawl.runtime.connection_settings import prepare_connections
+from focuscrawl.runtime.connection_settings import prepare_connections, signed_in_domains
 from focuscrawl.runtime.feed_settings import prepare_feeds
 from focuscrawl.runtime.helper import HelperDied, HelperProcess
 from focuscrawl.runtime.item_output import ItemOutput
@@ -65,7 +65,9 @@ class Session:
     def prepare(self, mode: str, given: dict[str, Any], own_start: bool) -> None:
         """Check the arguments and settings, and start the helper processes."""
         try:
-            self.arguments = replace(parse_arguments(mode, given), own_start=own_start)
+            self.arguments = replace(
+                parse_arguments(mode, given), own_start=own_start, signed_in=signed_in_domains(self._crawler.settings)
+            )
             self.options = read_options(self._crawler.settings)
             self._replay = prepare_feeds(self._crawler.settings)
             for warning in prepare_connections(self._crawler.settings, self.options):

@@ -17,6 +17,7 @@ class Found(NamedTuple):
     urls: list[str]  # Normalised.
     zone: Zone  # That they may reach.
     articles: list[Document]  # The openings of the results that are named for the topic.
+    language: str  # In which the search was made.
 
 
 def find_seeds(topic: Topic, service: str, url: str, user_agent: str, say: Warn) -> Found:
@@ -25,7 +26,7 @@ def find_seeds(topic: Topic, service: str, url: str, user_agent: str, say: Warn)
         hits = search.hits(_RESULTS)
         named = [hit for hit in hits if _is_an_example(hit, topic)]
         articles = [Document("", title=hit.title, text=hit.text, language=hit.language) for hit in named]
-        return Found([*(hit.url for hit in hits), *search.cited_by(hits)], search.zone, articles)
+        return Found([*(hit.url for hit in hits), *search.cited_by(hits)], search.zone, articles, hits[0].language)
     except FocusError as error:
         raise FocusError(f"{error}; or give start URLs with -a seeds=") from error
 

@@ -10,6 +10,7 @@ from focuscrawl.core.errors import Warn
 from focuscrawl.seeding.client import Client
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+RESULTS_A_PAGE = 10
 
 
 class SearchHit(NamedTuple):
@@ -23,6 +24,7 @@ class SearchHit(NamedTuple):
 class Service:
     name: ClassVar[str]
     when_limited: ClassVar[str]
+    pause: ClassVar[float]  # Times DOWNLOAD_DELAY, between the searches of a running crawl.
 
     def __init__(self, url: str, user_agent: str, language: str, say: Warn) -> None:
         self.language = language
@@ -34,6 +36,10 @@ class Service:
 
     def search(self, phrase: str, limit: int) -> list[SearchHit]:
         """The best first."""
+        raise NotImplementedError
+
+    def page(self, phrase: str, number: int) -> list[SearchHit]:
+        """One page of results, counting from 1."""
         raise NotImplementedError
 
     def references(self, hits: Sequence[SearchHit]) -> list[list[str]]:

@@ -1,6 +1,10 @@
 """The record of a crawl, on SQLite or PostgreSQL."""
 
 import json
+import re
+import unicodedata
+from contextlib import closing, suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,13 +23,13 @@ from focuscrawl.store.releases import Releases
 from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.templates import Templates
-from focuscrawl.topics.topic import slug_of
+from focuscrawl.topics.topic import find_folder, slug_of
 
 
 class Store:
     def __init__(self, topic: str, state: str | None = None) -> None:
         self.topic, self.slug = topic, slug_of(topic)
-        self.db = _database(state or str(Path("crawls", self.slug)), self.slug)
+        self.db = _database(state or str(_own_folder(topic)), self.slug)
         self.urls, self.pages = Urls(self.db), Pages(self.db)
         self.fingerprints, self.releases = Fingerprints(self.db), Releases(self.db, self.pages)
         self.templates, self.hosts, self.backlog = Templates(self.db), Hosts(self.db), Backlog(self.db)
@@ -34,6 +38,10 @@ class Store:
     @classmethod
     def existing(cls, topic: str, state: str | None = None) -> Self:
         store = cls(topic, state)
+        if not state and not store.exists():  # It may have been typed with other capitals.
+            store.close()
+            store = cls(topic, str(Path("crawls", slug_of(topic))))
+            store.topic = store.slug
         if not store.exists():
             store.close()
             raise FocusError(f"no crawl of {topic!r} is stored in {store.db.location}; crawl first, or name its state")
@@ -105,6 +113,26 @@ class Store:
         self.db.lock_schema()
         migrate(self.db, self.get("format"))  # Read again, as another worker may have been first.
         self.put("format", schema.STATE_FORMAT)
+
+
+def _own_folder(topic: str) -> Path:
+    """crawls/SLUG, unless that holds a topic of another meaning, as "tea not milk" has beside "tea NOT milk"."""
+    slug = slug_of(topic)
+    usual = Path("crawls", slug)
+    with closing(Sqlite(usual)) as db, suppress(FocusError):
+        stored = db.has_tables() and db.value("SELECT value FROM meta WHERE key = 'topic'")
+        if not stored or (name := json.loads(stored)) == topic or slug_of(name) != slug or find_folder("seeds", topic):
+            return usual
+        if (topic != slug or slug.isalnum()) and (meaning := _meaning_of(topic)) != _meaning_of(name):
+            return Path("crawls", f"{slug}-{blake2b(meaning.encode(), digest_size=4).hexdigest()}")
+    return usual
+
+
+def _meaning_of(topic: str) -> str:
+    from focuscrawl.focus.text.language import language_of
+
+    tokens = re.findall(r"\w+|[^\w\s\"'-]", unicodedata.normalize("NFC", topic))
+    return " ".join(token if language_of("en").is_acronym(token) else token.casefold() for token in tokens)
 
 
 def _database(state: str, slug: str) -> Database:

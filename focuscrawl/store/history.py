@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from focuscrawl.core.records import FetchResult, Outcome, PatternYield, UrlRecord
 from focuscrawl.store.engines.database import Database
-from focuscrawl.store.pages import FOUND
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
+from focuscrawl.store.schema import FOUND
 
 # A factor and a step.
 _STALE_RUN_CHANGE = {PatternYield.FRESH: (0.7, 0.0), PatternYield.STALE: (1.0, 1.0), PatternYield.LED_ON: (1.0, -3.0)}

@@ -84,7 +84,16 @@ MIGRATIONS = {
         fills=(_fill_hosts,),
     ),
     3: Migration(
-        (*_added("pages", published="TEXT", author="TEXT", license="TEXT"),),
+        (
+            *_added("pages", published="TEXT", author="TEXT", license="TEXT"),
+            "UPDATE pages SET outdated = 1",  # They keep their text and verdicts until `train` reads them again.
+            "UPDATE pages SET indexed = 0",  # Acronyms, and languages that have no word list, give other terms.
+            "UPDATE urls SET relation = 'sitemap' WHERE purpose = 'sitemap'",
+            "DROP INDEX ranking",
+            "ALTER TABLE hosts DROP COLUMN rank",
+            "ALTER TABLE hosts DROP COLUMN discount",
+            "CREATE INDEX ranking ON hosts (best DESC) WHERE best IS NOT NULL",
+        ),
         fills=(_fill_provenance,),
     ),
 }

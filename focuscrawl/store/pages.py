@@ -7,18 +7,16 @@ from typing import Any, NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
 from focuscrawl.core.records import Document, FetchResult, Provenance, Reply, Role, SiteTemplate, UrlRecord
-from focuscrawl.focus.calibration import stated_chance
 from focuscrawl.store.engines.database import Database, Row, marks
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
+from focuscrawl.store.schema import COLLECTED, FOUND
 from focuscrawl.store.templates import Templates
 from focuscrawl.web.template import for_judging, for_reading
-
-FOUND = "on_topic = 1 AND exportable = 1 AND withheld = 0"
-COLLECTED = f"{FOUND} AND gone = 0"
 
 _FROM = """FROM pages JOIN urls ON urls.id = pages.id
     JOIN versions ON versions.id = pages.id AND versions.version = pages.version"""
 PAGES_PER_BATCH = 100
+_FIRST_PAGES = 10_000
 
 
 class StoredPage(NamedTuple):
@@ -121,6 +119,11 @@ class Pages:
         )
         if version:
             self._db.run("DELETE FROM versions WHERE id = ? AND version < ?", identity, version - keep_versions)
+
+    def drop_latest_version(self, identity: int) -> None:
+        """The next `put`, in the same transaction, takes its place."""
+        version = self._db.value("UPDATE pages SET version = version - 1 WHERE id = ? RETURNING version", identity)
+        self._db.run("DELETE FROM versions WHERE id = ? AND version > ?", identity, version)
 
     def remove(self, identity: int) -> None:
         for table in ("pages", "versions", "changes"):
@@ -237,6 +240,18 @@ class Pages:
             f"SELECT language FROM pages WHERE {COLLECTED} GROUP BY language ORDER BY count(*) DESC LIMIT 10"
         )
 
+    def given_languages(self) -> list[str]:
+        """Those of the first seeds and examples."""
+        first = f"SELECT id, language, example FROM pages ORDER BY seq LIMIT {_FIRST_PAGES}"
+        return self._db.column(
+            f"""SELECT DISTINCT language FROM ({first}) AS first JOIN urls USING (id)
+            WHERE language != '' AND (depth = 0 OR example = 1)"""
+        )
+
+    def commonest_languages(self) -> list[tuple[str, int]]:
+        rows = self._db.rows("SELECT language, count(*) FROM pages GROUP BY language ORDER BY 2 DESC, 1 LIMIT 3")
+        return [(language, count) for language, count in rows]
+
     def overview(self) -> Iterator[PageSummary]:
         seq = -1
         while rows := self._db.rows(
@@ -274,7 +289,7 @@ class Pages:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
         self._db.run_many(
             f"UPDATE pages SET score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
-            [(stated_chance(score), int(score >= 0.5), identity) for identity, score in sorted(scores)],
+            [(score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
         )
 
     def reopen_verdict(self, identity: int) -> None:

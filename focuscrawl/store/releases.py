@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from focuscrawl.store.engines.database import Database
-from focuscrawl.store.pages import COLLECTED, PAGES_PER_BATCH, Pages, StoredPage
+from focuscrawl.store.pages import PAGES_PER_BATCH, Pages, StoredPage
+from focuscrawl.store.schema import COLLECTED
+
+_SURE = 0.8
 
 
 class Releases:
@@ -12,14 +15,14 @@ class Releases:
     def __init__(self, db: Database, pages: Pages) -> None:
         self._db, self._pages = db, pages
 
-    def release(self, run: int, settled_seq: int, sure_before: float) -> list[StoredPage]:
+    def release(self, run: int, settled_seq: int, sure_seq: int) -> list[StoredPage]:
         """Hand a batch of held on-topic pages to a run's feed: those old enough, and those long beyond doubt."""
         ids = self._db.column(
             f"""UPDATE pages SET released = ? WHERE id IN (
                 SELECT id FROM pages WHERE {COLLECTED} AND released = 0
-                AND (seq <= ? OR (score >= 0.75 AND fetched_at < ? AND script_shell = 0))
+                AND (seq <= ? OR (score >= {_SURE} AND seq <= ? AND script_shell = 0))
                 ORDER BY seq LIMIT {PAGES_PER_BATCH} {{skip_locked}}) RETURNING id""",
-            *(-run, settled_seq, sure_before),
+            *(-run, settled_seq, sure_seq),
         )
         return self._pages.among(ids)
 

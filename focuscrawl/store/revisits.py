@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from focuscrawl.core.records import Reply
 from focuscrawl.store.engines.database import Database
-from focuscrawl.store.pages import FOUND
+from focuscrawl.store.schema import FOUND
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
 KEPT_CHECKS = 64

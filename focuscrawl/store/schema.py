@@ -7,12 +7,16 @@ INT = "BIGINT NOT NULL DEFAULT 0"
 TEXT = "TEXT NOT NULL DEFAULT ''"
 ROLE = "TEXT NOT NULL DEFAULT 'content'"
 
+# Conditions on the table of pages.
+FOUND = "on_topic = 1 AND exportable = 1 AND withheld = 0"
+COLLECTED = f"{FOUND} AND gone = 0"
+
 TABLES = {
     "meta": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
     "runs": f"number {{serial}}, spider {TEXT}, started_at {REAL}, seen_at {REAL}, budget {INT}, ending {TEXT}",
-    # `best` is never below the priority of the host's best queued URL; `rank` is `best` after the host's discount.
-    "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, rank DOUBLE PRECISION, fetched {INT},
-        discount DOUBLE PRECISION NOT NULL DEFAULT 1, ready_at {REAL}, closed_until {REAL}, crawl_delay {REAL},
+    # `best` is never below the priority of the host's best queued URL.
+    "hosts": f"""host TEXT PRIMARY KEY, best DOUBLE PRECISION, fetched {INT},
+        ready_at {REAL}, closed_until {REAL}, crawl_delay {REAL},
         seconds {REAL}, failures {INT}, trouble {TEXT}, busy {INT}, owner {INT}, token {INT}, leased_at {REAL},
         expires_at {REAL}, domain {TEXT}, address {TEXT}, first_page {INT}, stock_answer {TEXT}, seed {INT}""",
     # Registrable domains and addresses, whose hosts share a pace.
@@ -30,7 +34,7 @@ TABLES = {
     # `indexable`: it has text and no `noindex`. `exportable`: its kind and language are wanted too.
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
     # It is negative until that run has confirmed the writing.
-    # `withheld`: a listing that nobody has asked for. `outdated`: read by a release that knew no roles or templates.
+    # `withheld`: a listing that nobody has asked for. `outdated`: read and judged by an earlier release.
     "pages": f"""id {{id}}, seq {INT}, kind {TEXT}, media_type {TEXT}, title {TEXT}, language {TEXT},
         judged_by {TEXT}, fetched_at {REAL}, exportable {INT}, script_shell {INT}, checksum {TEXT}, size {INT},
         digest {TEXT}, etag {TEXT}, modified {TEXT}, version {INT}, score {REAL}, label BIGINT, example {INT},
@@ -57,7 +61,7 @@ INDEXES = (
     "parked ON urls (reason) WHERE state = 'parked'",
     "aliases ON urls (alias_of) WHERE alias_of IS NOT NULL",
     "refreshing ON urls (tier) WHERE tier >= 10",
-    "ranking ON hosts (rank DESC) WHERE rank IS NOT NULL",
+    "ranking ON hosts (best DESC) WHERE best IS NOT NULL",
     "busy_hosts ON hosts (owner) WHERE busy > 0",
     "fetches_of_url ON fetches (id)",
     "page_order ON pages (seq)",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from focuscrawl.store.engines.database import Database
-from focuscrawl.store.pages import COLLECTED
+from focuscrawl.store.schema import COLLECTED
 
 _COUNTED_TOKENS, _MAX_TOKENS = 10_000, 55_000  # A tsvector holds 1 MiB.
 

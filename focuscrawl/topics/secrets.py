@@ -31,6 +31,10 @@ class Secrets:
         self._headers = _read_headers(headers or {})
         self._cookies = _read_cookies(Path(str(cookie_file)).expanduser()) if cookie_file else {}
 
+    @property
+    def domains(self) -> tuple[str, ...]:
+        return (*(host_of(f"http://{site.rpartition('://')[2]}/") for site in self._headers), *self._cookies)
+
     def headers_for(self, url: str) -> dict[str, str]:
         if not (self._headers or self._cookies):
             return {}

@@ -17,7 +17,7 @@ from focuscrawl.topics.userfiles import read_bytes, text_of, urls_in
 from focuscrawl.web.language import language_code
 
 TOPIC_FORMAT = 1
-ANY_TOPIC = "any"
+ANY_TOPIC = ANY_LANGUAGE = "any"
 MAX_WORDS = 2000
 
 _KEYS = ("format", "words", "avoid", "languages")
@@ -51,6 +51,23 @@ class Topic:
     @property
     def phrases(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(phrase for phrases in self.words.values() for phrase in phrases))
+
+    @property
+    def kept_languages(self) -> tuple[str, ...]:
+        """Empty if pages in every language are collected."""
+        return () if ANY_LANGUAGE in self.languages else self.languages
+
+    @property
+    def definition(self) -> str:
+        """A digest of the words and their logic, whatever the order of the lists."""
+        words, avoid = (
+            {code: sorted(phrases) for code, phrases in sorted(part.items())} for part in (self.words, self.avoid)
+        )
+        return blake2b(repr((words, avoid, self.conjunctions)).encode(), digest_size=8).hexdigest()
+
+    def collects(self, language: str) -> bool:
+        """A page whose language cannot be told is kept."""
+        return not self.kept_languages or language in (*self.languages, "")
 
     @property
     def folder(self) -> Traversable | None:
@@ -91,7 +108,7 @@ def load_topic(name: str, warn: Warn = lambda _: None) -> Topic:
         raise FocusError("a topic of over 500 characters belongs in a folder under seeds/")
     folder = find_folder("seeds", name)
     if folder is None:
-        return _topic_of_words(name)
+        return topic_of_words(name)
     _point_out_misspelt_entries(folder, warn)
     path = folder / "topic.toml"
     table = _read_table(path) if path.is_file() else {"words": [folder.name.replace("-", " ")]}
@@ -118,7 +135,7 @@ def load_topic(name: str, warn: Warn = lambda _: None) -> Topic:
     )
 
 
-def _topic_of_words(name: str) -> Topic:
+def topic_of_words(name: str) -> Topic:
     sentence = parse_sentence(name)
     expression, reading = sentence or parse_expression(name), ""
     if negation := re.search(r"\s(not|without)\s", " ".join(expression.phrases)):
@@ -153,6 +170,8 @@ def read_examples(folder: Traversable, warn: Warn) -> list[Document]:
         try:
             if entry.is_dir():
                 documents += read_examples(entry, warn)
+            elif entry.name.lower().endswith((".csv", ".tsv", ".jsonl", ".ndjson")):
+                documents += _texts_in_table(entry)
             elif isinstance(entry, Path):
                 documents.append(read_local(entry))
             else:
@@ -160,6 +179,18 @@ def read_examples(folder: Traversable, warn: Warn) -> list[Document]:
         except Unreadable as error:
             warn(f"skipped {entry}: {error}")
     return documents
+
+
+def _texts_in_table(path: Traversable) -> list[Document]:
+    from focuscrawl.topics.tables import read_table
+
+    try:
+        rows = read_table(_bytes_of(path), path.name)
+    except FocusError as error:
+        raise Unreadable(str(error)) from error
+    if {True, False} <= {row.on_topic for row in rows}:
+        raise FocusError(f"{path} has rows that are on topic and rows that are not; give it to train --examples")
+    return [row.document for row in rows if row.document.text]
 
 
 def _bytes_of(path: Traversable) -> bytes:

@@ -33,10 +33,10 @@ _URL_HEADER = re.compile(r"\b(?:urls?|links?|address|websites?|sites?|domains?|s
 _WRAPPING = " \t\u00a0\u200b\ufeff\"'<>\u201c\u201d\u2018\u2019"
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_LIST_BYTES) -> bytes:
     try:
-        if path.stat().st_size > MAX_LIST_BYTES:
-            raise FocusError(f"{path} is over the limit of {MAX_LIST_BYTES >> 20} MiB")
+        if path.stat().st_size > limit:
+            raise FocusError(f"{path} is over the limit of {limit >> 20} MiB")
         return path.read_bytes()
     except OSError as error:
         raise FocusError(f"cannot read {path}: {error.strerror}") from error

@@ -1,15 +1,19 @@
 """Name the language of a text."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "un": "", "xx": "", "xxx": ""}
+from focuscrawl.core.word_lists import listed_languages, word_frequencies
+
+_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "fil": "tl", "un": "", "xx": "", "xxx": ""}
 # Detectors confuse these, so the page's own declaration settles it.
 _CLOSE_RELATIVES = ({"id", "ms"}, {"no", "da"}, {"bs", "hr", "sr"}, {"cs", "sk"}, {"gl", "pt"}, {"gl", "es"})
 _LIKE_LISTS_OF_NAMES = ("la", "lb", "an", "oc", "wa", "vo")  # The detector takes lists of names for these.
-_SHORT_CHARS, _GLANCE_CHARS, _SAMPLE_CHARS = 40, 160, 1000
+_UNSPACED = ("ja", "ko", "zh")
+_SHORT_CHARS, _GLANCE_CHARS, _SAMPLE_CHARS, _PIECES = 40, 300, 1500, 5
 _SURE = 0.99
+_LEAST_KNOWN = 0.4  # Of a text's words, for a language's list of common words to confirm that language.
 
 
 def language_code(tag: str) -> str:
@@ -23,13 +27,50 @@ def detect_language(text: str, declared: str = "") -> str:
     declared = language_code(declared)
     if len(text[:_SHORT_CHARS].encode("utf-8", "replace")) < _SHORT_CHARS:
         return declared
-    if declared and _identifier().classify(text[:_GLANCE_CHARS])[0] == declared:
+    glance = _classify(_pieces(text, _GLANCE_CHARS)) if declared else ("", 0.0)
+    if glance[0] == declared and glance[1] >= _SURE:
         return declared
-    code, chance = _identifier().classify(text[:_SAMPLE_CHARS])
-    found = "" if code in _LIKE_LISTS_OF_NAMES else language_code(code)
-    if chance < _SURE or not found or any({found, declared} <= group for group in _CLOSE_RELATIVES):
-        return declared or (found if chance >= 0.5 else "")
-    return found
+    sample = _pieces(text, _SAMPLE_CHARS)
+    found, chance = _classify(sample)
+    if found == declared or any({found, declared} <= group for group in _CLOSE_RELATIVES):
+        return declared
+    # A language that the detector lacks is taken for the nearest one that it has.
+    can_be_told = declared in map(language_code, _identifier().nb_classes)
+    if not found or not _uses_words_of(found, sample, unlisted=can_be_told or not declared):
+        return declared
+    return found if chance >= (_SURE if declared else 0.5) else declared
+
+
+def languages_by_letters(words: str) -> list[str]:
+    """The languages whose spelling a few words most resemble, among those that have a list of common words."""
+    ranked = (language_code(code) for code, _ in _identifier().rank(f" {words.casefold()} "))
+    return [code for code in dict.fromkeys(ranked) if code in listed_languages() or not words.isascii()][:4]
+
+
+def _pieces(text: str, length: int) -> str:
+    """From all over the text, so that an abstract or a quotation in another language does not decide."""
+    if len(text) <= length:
+        return text
+    step, size = len(text) // _PIECES, length // _PIECES
+    return " ".join(text[start : start + size] for start in range((step - size) // 2, _PIECES * step, step))
+
+
+def _classify(text: str) -> tuple[str, float]:
+    code, chance = _identifier().classify(text)
+    return "" if code in _LIKE_LISTS_OF_NAMES else language_code(code), chance
+
+
+def _uses_words_of(code: str, text: str, unlisted: bool) -> bool:
+    """`unlisted` is the answer for a language that has no list of words."""
+    if code in _UNSPACED or not (known := _common_words(code)):
+        return unlisted or code in _UNSPACED
+    words = [word for word in re.split(r"[\s!-@\[-`{-~«»“”„’،؟।]+", text.casefold()) if word]
+    return sum(word in known for word in words) >= _LEAST_KNOWN * len(words)
+
+
+@lru_cache(maxsize=8)
+def _common_words(code: str) -> frozenset[str]:
+    return frozenset(word_frequencies(code))
 
 
 @cache

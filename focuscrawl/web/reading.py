@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from focuscrawl.core.errors import Unreadable
-from focuscrawl.core.records import Document, Provenance
+from focuscrawl.core.records import Document, Provenance, Role
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
 from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.page import read_html, robots_rules
@@ -29,13 +29,14 @@ def read_document(
     agent: str = "",
     images: bool = False,
     fetched: Container[str] = (),
+    role: Role | None = None,
 ) -> Document:
-    """Links to the URLs in `fetched` come without the words around them, which nothing would use."""
+    """Links to the URLs in `fetched` come without the words around them. `role` is given if it is known already."""
     kind, media_type = sniff(body, content_type)
     if kind not in KINDS:
         raise Unreadable(f"cannot read {media_type}")
     if kind == "html":
-        document = read_html(url, body, content_type, robots_tags, agent, images, fetched)
+        document = read_html(url, body, content_type, robots_tags, agent, images, fetched, role)
     else:
         rules = robots_rules(robots_tags, agent)
         document = read_file(url, body, kind, media_type, content_type)

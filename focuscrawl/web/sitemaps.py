@@ -21,7 +21,7 @@ MAX_ENTRIES = 50_000
 LINKS_AT_ONCE = 100  # The rest of a longer list is scored between requests.
 INDEX_PLACE = "sitemap-index"
 _ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]")
-
+_MARKDOWN_ITEM = re.compile(r"\s*[-*] \[([^\]]{0,200})\]\((\S+)\):?(.{0,300})")
 _BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
 
 
@@ -55,8 +55,15 @@ def _entries(base: str, text: str) -> Iterator[Entry]:
         return _json_entries(base, text)
     if text.startswith("<"):
         return _xml_entries(base, text)
-    urls = (normalise(line[0]) for line in islice(re.finditer(".+", text), MAX_ENTRIES))
-    return (Entry(Link(url, place="sitemap")) for url in urls if url)
+    return _text_entries(base, text)
+
+
+def _text_entries(base: str, text: str) -> Iterator[Entry]:
+    """One URL a line, or as in llms.txt, a Markdown list of links with notes."""
+    for line in islice(re.finditer(".+", text), MAX_ENTRIES):
+        item = _MARKDOWN_ITEM.match(line[0])
+        if url := normalise(item[2], base) if item else normalise(line[0]):
+            yield Entry(Link(url, item[1], item[3], "sitemap") if item else Link(url, place="sitemap"))
 
 
 def _json_entries(base: str, text: str) -> Iterator[Entry]:

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache
 
-from focuscrawl.core.records import DEFERRED, AnalysedLink, FetchPurpose, FetchResult, Tier, UrlRecord
+from focuscrawl.core.records import DEFERRED, FetchPurpose, FetchResult, Link, Relation, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.modes.mode import Mode
+from focuscrawl.focus import evidence
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, REDIRECT_LOOP, UNREACHABLE, Gate
-from focuscrawl.focus.learner import Learner
-from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus.learner import Learner, PageLinks
+from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.store import Store
 from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.web.locating.addresses import ADDRESS_REFUSALS
 from focuscrawl.web.locating.robots import ROBOTS_REFUSAL
-from focuscrawl.web.sitemaps import INDEX_PLACE
 
-_SEED_SITEMAP_WORTH, _OTHER_SITEMAP_WORTH = 0.7, 0.2
 _MAX_SITEMAPS = 200
 _MAX_RETURNS = 6  # Redirects after which a chain may no longer go back to a URL that it has been to.
 # The gate cannot see these reasons, so a new link does not lift them.
@@ -28,16 +27,12 @@ class LinkQueuer:
         self._store, self._learner, self._gate, self._mode = store, learner, gate, mode
         self._cookie_setters: LRUCache[int, bool] = LRUCache(1000)
 
-    def add_sitemaps(self, parent: UrlRecord, zone: int, links: Sequence[AnalysedLink], batch: Batch) -> None:
-        """A sitemap costs a request and is no page, so each further one is worth less. `relevance` holds its worth."""
-        worth = _SEED_SITEMAP_WORTH if parent.depth == 0 else _OTHER_SITEMAP_WORTH
-        if links and links[0].link.place == INDEX_PLACE and parent.purpose == FetchPurpose.SITEMAP:
-            worth = 0.9 * parent.relevance
-        for number, analysed in enumerate(links[:_MAX_SITEMAPS]):
-            record = evidence.first_record(analysed, Tier.LINK, number, zone)._replace(
-                purpose=FetchPurpose.SITEMAP.value, depth=1
-            )
-            batch.direct.append(record._replace(parent=parent.id, relevance=worth / (1 + number / 4)))
+    def add_sitemaps(self, parent: UrlRecord, zone: int, urls: Sequence[str], batch: Batch) -> None:
+        """Those that robots.txt or an index of sitemaps names."""
+        links = [analyse_link(Link(url, relation=Relation.SITEMAP.value)) for url in urls[:_MAX_SITEMAPS]]
+        if links:
+            referrer = evidence.Referrer(parent._replace(barren=0), evidence.NEUTRAL_SCORE, 0, len(links), zone)
+            batch.found_links.append(PageLinks(referrer, links, is_visit=False))
 
     def follow_redirect(self, result: FetchResult, batch: Batch) -> None:
         record, target, urls = result.lease.record, result.links[0], self._store.urls
@@ -71,10 +66,11 @@ class LinkQueuer:
 
     def queue(self, batch: Batch) -> dict[str, float]:
         """Have the pages judged and their links scored, and store both. Returns the links' scores by URL."""
+        self._learner.judge_pages(batch.found_links)
         ids = {link.id for found in batch.found_links for link in found.links} | {record.id for record in batch.direct}
         known, done = self._store.urls.look_up(ids) if ids else ({}, set())
         waiting = {identity: entry.record for identity, entry in known.items()}
-        scored = self._learner.judge_and_score(batch.found_links, waiting, done, batch.direct)
+        scored = self._learner.score_links(batch.found_links, waiting, done, batch.direct)
         self._store.pages.judge([(found.page.id, found.page.score) for found in batch.found_links if found.page])
         entries = [
             QueueEntry(record, priority, self._reason_to_park(record, known.get(record.id)))

@@ -1,54 +1,44 @@
-"""Queue long sitemaps and seed lists a slice at a time, so that they hold up no request."""
+"""Queue long sitemaps and seed lists a few slices at a time, so that they hold up no request."""
 
-import time
-from collections.abc import Mapping
-
-from focuscrawl.core.records import Link, Tier
+from focuscrawl.core.records import Tier
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.start import OpenedCrawl, queue_given_urls
-from focuscrawl.focus.learner import PageLinks
-from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
-from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE
+from focuscrawl.focus.learner import links_of_list
+from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.web.sitemaps import INDEX_PLACE
 
-_STEP_SECONDS = 0.1
-_MOST_SLICES = 20
+# Counts and not the clock set the pace, so that the same input gives the same crawl.
+_SLICES_A_STEP, _STEPS_FOR_A_NEW_LIST = 10, 4
 
 
 class LongLists:
     def __init__(self, crawl: OpenedCrawl, links: LinkQueuer, seeds_too: bool) -> None:
         self._crawl, self._links, self._seeds_too = crawl, links, seeds_too
-        self._slices = 1
-        self._due_at = 0.0
-        self.pending = True
+        self.pending, self._steps_due = True, 1
 
-    def advance(self, idle: bool) -> None:
-        """While requests are open, this takes half of the time at most."""
-        began = time.monotonic()
-        if self.pending and (idle or began >= self._due_at):
-            self.pending = self._crawl.store.db.transact(self._step)
-            spent = time.monotonic() - began
-            self._due_at = began + 2 * spent
-            fitting = int(self._slices * _STEP_SECONDS / (spent + 1e-3))
-            # A step that found nothing to do, or an easy slice, says little about the next.
-            self._slices = max(1, min(fitting, 2 * self._slices, _MOST_SLICES)) if self.pending else 1
+    @property
+    def is_due(self) -> bool:
+        return self.pending and self._steps_due > 0
+
+    def note_results(self, has_new_list: bool) -> None:
+        self.pending |= has_new_list
+        self._steps_due = max(self._steps_due, _STEPS_FOR_A_NEW_LIST if has_new_list else 1)
+
+    def advance(self) -> None:
+        self.pending, self._steps_due = self._crawl.store.db.transact(self._step), self._steps_due - 1
 
     def _step(self) -> bool:
         store, learner, batch = self._crawl.store, self._crawl.learner, Batch()
-        slices = store.backlog.take(self._slices, self._seeds_too)
+        slices = store.backlog.take(_SLICES_A_STEP, self._seeds_too)
         for source, reach, position, links in slices:
             if not source:
-                queue_given_urls(store, learner, _as_seeds(links), reach, position)
+                queue_given_urls(store, learner, {link.url: Tier.SEED for link in links}, reach, position)
             elif sitemap := store.urls.get(source):
-                analysed = [learner.context.extractor.analyse_link(link) for link in links if link.place != INDEX_PLACE]
-                referrer = Referrer(
-                    sitemap.record._replace(barren=0), NEUTRAL_SCORE, store.history.last_seq(), LINKS_AT_ONCE, reach
-                )
-                batch.found_links.append(PageLinks(referrer, analysed, only_new=True))
+                language = learner.memory.language_of(sitemap.record.host)
+                analysed = [analyse_link(link, language) for link in links if link.place != INDEX_PLACE]
+                batch.found_links.append(links_of_list(sitemap.record, analysed, store.history.last_seq(), reach))
+                batch.found_links[-1].is_visit = False
         self._links.queue(batch)
         store.urls.raise_host_priority(batch.offers)
-        return bool(slices)
-
-
-def _as_seeds(links: list[Link]) -> Mapping[str, Tier]:
-    return dict.fromkeys((link.url for link in links), Tier.SEED)
+        return len(slices) == _SLICES_A_STEP

@@ -11,8 +11,8 @@ from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.packed import unpack_template
 from focuscrawl.crawl.start import OpenedCrawl
-from focuscrawl.focus.learner import PageLinks, links_of_page
-from focuscrawl.focus.ranking.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.focus.evidence import NEUTRAL_SCORE, Referrer
+from focuscrawl.focus.learner import PageLinks
 from focuscrawl.learning.rereading import read_again
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.web.answers import PLACEHOLDER_CHARS
@@ -111,6 +111,8 @@ class PageKeeper:
         elif page and finding in (RevisitFinding.CHANGED, RevisitFinding.RESTAMPED):
             if not same and self._is_rewritten(old, page):
                 store.pages.reopen_verdict(record.id)
+            if same:  # A ticking clock must not push the page's real versions out.
+                store.pages.drop_latest_version(record.id)
             self._keep(result, page, seq, batch, self._crawl.options.focus_keep_versions, bool(old.exportable))
             if not collected:  # It is reported only if its new text is judged on topic.
                 store.revisits.note_change(record.id, "new")
@@ -123,14 +125,12 @@ class PageKeeper:
     def _keep(
         self, result: FetchResult, page: AnalysedPage, seq: int, batch: Batch, versions: int = 0, wanted: bool = False
     ) -> None:
-        record, document, languages = result.lease.record, page.document, self._crawl.topic.languages
-        wanted |= document.kind in self._crawl.gate.media and (not languages or document.language in (*languages, ""))
+        record, document = result.lease.record, page.document
+        wanted |= document.kind in self._crawl.gate.media and self._crawl.topic.collects(document.language)
         self._store.pages.put(result._replace(page=page), seq, wanted, self._crawl.choices["listings"], versions)
         self.duplicates.register(record, page)
-        extractor = self._crawl.learner.context.extractor
-        batch.found_links.append(
-            batch.once(("page", record.id), lambda: links_of_page(extractor, record, page, seq, result.zone))
-        )
+        links_of = self._crawl.learner.links_of
+        batch.found_links.append(batch.once(("page", record.id), lambda: links_of(record, page, seq, result.zone)))
 
     def _render(self, record: UrlRecord, tier: Tier, batch: Batch) -> None:
         self._store.urls.send_again(FetchPurpose.RENDER, tier, [(record.id, 1.0)])

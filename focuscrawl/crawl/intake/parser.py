@@ -9,12 +9,25 @@ from urllib.parse import quote
 
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.packing import pack, pack_links
-from focuscrawl.core.records import Document, FetchPurpose, FetchResult, Lease, Link, Outcome, Reply, Tier
+from focuscrawl.core.records import (
+    Document,
+    FetchPurpose,
+    FetchResult,
+    Lease,
+    Link,
+    Outcome,
+    Relation,
+    Reply,
+    Role,
+    Tier,
+)
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.packed import PackedResult, unpack_template
-from focuscrawl.focus.text.features import FeatureExtractor
+from focuscrawl.focus.text.analysis import analyse_link, analyse_page
+from focuscrawl.focus.text.language import language_of, without_accents
 from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import robots_rules
+from focuscrawl.web.html.search_box import opensearch_template
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.locating.urls import normalise, origin_of, path_of, resolve, url_id
 from focuscrawl.web.media import FEED, OTHER, sniff
@@ -35,13 +48,9 @@ class ResponseParser(ParserInterface):
     def configure(self, config: RunConfig, agent: str) -> None:
         with suppress(ValueError, OSError):  # Not every system can cap a process's memory.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-        self._extractor, self._agent, self._images = (
-            FeatureExtractor(config.topic),
-            agent.lower(),
-            "image" in config.media,
-        )
+        self._phrases, self._agent, self._images = config.topic.phrases, agent.lower(), "image" in config.media
         self._fetched: set[str] = set()
-        self._extractor.query()
+        language_of("")
 
     def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[PackedResult]:
         return [PackedResult.of(self.read(lease, reply)) for lease, reply in jobs]
@@ -85,7 +94,7 @@ class ResponseParser(ParserInterface):
         target = normalise(href, record.url) if href else None
         if target is None:
             return result._replace(detail="redirect to no http(s) URL")
-        analysed = self._extractor.analyse_link(Link(target))
+        analysed = analyse_link(Link(target), result.lease.language)
         if analysed.id == record.id:  # The site insists on what normalising removes, such as a session id.
             analysed = analysed._replace(
                 link=Link(origin_of(target) + path_of(resolve(href, record.url) or target).partition("#")[0])
@@ -103,15 +112,16 @@ class ResponseParser(ParserInterface):
         hints = tuple((url_id(entry.link.url), entry.modified) for entry in entries if entry.modified)
         links = [entry.link for entry in entries]
         if len(links) > LINKS_AT_ONCE:  # The rest are queued later, so those that name the topic go first.
-            stems = [term[:5] for term in self._extractor.query().terms]
+            stems = [without_accents(word)[:5] for phrase in self._phrases for word in phrase.split() if len(word) > 2]
             names_topic = re.compile("|".join(map(re.escape, stems)), re.I).search
             links.sort(key=lambda link: not (link.place == INDEX_PLACE or names_topic(f"{link.url} {link.anchor}")))
         return result._replace(
             outcome=Outcome.SITEMAP,
             detail=f"{len(links)} URLs",
-            links=tuple(map(self._extractor.analyse_link, links[:LINKS_AT_ONCE])),
+            links=tuple(analyse_link(link, result.lease.language) for link in links[:LINKS_AT_ONCE]),
             later_links=pack_links(links[LINKS_AT_ONCE:]),
             modified_hints=hints,
+            search=opensearch_template(body, record.url),
         )
 
     def _page(self, result: FetchResult, reply: Reply) -> FetchResult:
@@ -124,13 +134,14 @@ class ResponseParser(ParserInterface):
             self._agent,
             self._images,
             self._fetched,
+            Role.LISTING if record.relation == Relation.SEARCH else None,
         )
         if document.forward:
             return self._redirect(result, document.forward)
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
-        page = self._extractor.page(document, unpack_template(result.lease.template), record, self._fetched)
+        page = analyse_page(document, unpack_template(result.lease.template), record, self._fetched)
         # Links to fetched pages lose their context. Menu links lead to depth 1, and the template needs theirs.
         if len(self._fetched) < _REMEMBERED_URLS and record.depth > 1:
             self._fetched.add(record.url)

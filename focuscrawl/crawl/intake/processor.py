@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from focuscrawl.core.records import FetchPurpose, FetchResult, Link, Outcome, PageScores, Tier, UrlRecord
+from focuscrawl.core.records import FetchPurpose, FetchResult, Link, Outcome, PageScores, Relation, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch, Once
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.intake.page_keeper import PageKeeper
@@ -10,10 +10,10 @@ from focuscrawl.crawl.intake.trap_detector import TrapDetector
 from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.trouble.blocks import BlockDetector, looks_like_refusal
-from focuscrawl.focus.calibration import stated_chance
+from focuscrawl.focus import evidence
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
-from focuscrawl.focus.learner import PageLinks
-from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus.learner import PageLinks, links_of_list
+from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.store.queue.frontier import Frontier
 from focuscrawl.web.locating.urls import origin_of, path_of
 from focuscrawl.web.sitemaps import INDEX_PLACE
@@ -24,7 +24,6 @@ _OF_STORED_PAGES = (FetchPurpose.RENDER, FetchPurpose.CONTROL)
 class ResultProcessor:
     def __init__(self, crawl: OpenedCrawl, mode: Mode, frontier: Frontier) -> None:
         self._crawl, self._store, self._mode, self._frontier = crawl, crawl.store, mode, frontier
-        self._extractor = crawl.learner.context.extractor
         self.traps = TrapDetector(crawl.store, crawl.gate)
         self.links = LinkQueuer(crawl.store, crawl.learner, crawl.gate, mode)
         self.pages = PageKeeper(crawl, mode, self.links, self.traps)
@@ -54,12 +53,12 @@ class ResultProcessor:
     def refusal(self, record: UrlRecord) -> str:
         """The last check before a fetch. A folded URL hands its place to the same URL on the domain name."""
         if record.purpose == FetchPurpose.VISIT and (url := self.pages.duplicates.folded(record.url)) != record.url:
-            named = evidence.redirected(record, self._extractor.analyse_link(Link(url)), record.reach)
+            named = evidence.redirected(record, analyse_link(Link(url)), record.reach)
             self.queue(named._replace(tier=record.tier))
             self._store.urls.alias(record.id, named.id, "")
             return "address of a known domain"
         if record.purpose == FetchPurpose.VISIT and (url := self.traps.without_idle_parameters(record)) != record.url:
-            bare = evidence.redirected(record, self._extractor.analyse_link(Link(url)), record.reach)
+            bare = evidence.redirected(record, analyse_link(Link(url)), record.reach)
             self.queue(bare._replace(tier=record.tier))
             return IDLE_PARAMETER
         return self._crawl.gate.refusal(record)
@@ -69,6 +68,16 @@ class ResultProcessor:
         batch = Batch(direct=list(records))
         self.links.queue(batch)
         self._store.urls.raise_host_priority(batch.offers)
+
+    def offer(self, suggestions: list[PageLinks]) -> dict[str, float]:
+        """Queue links that no fetch has just given, and return their scores by URL."""
+
+        def apply() -> dict[str, float]:
+            scores = self.links.queue(batch := Batch(found_links=suggestions))
+            self._store.urls.raise_host_priority(batch.offers)
+            return scores
+
+        return self._store.db.transact(apply) if suggestions else {}
 
     def _apply(self, results: Sequence[FetchResult], batch: Batch, with_link_scores: bool) -> Batch:
         held = [result for result in results if not self._store.db.shared or self._frontier.holds(result.lease)]
@@ -81,9 +90,7 @@ class ResultProcessor:
         for found in batch.found_links:
             if found.page:
                 urls = (link.link.url for link in found.links if with_link_scores)
-                batch.scores[found.page.id] = PageScores(
-                    stated_chance(found.page.score), {url: scores.get(url, 0.0) for url in urls}
-                )
+                batch.scores[found.page.id] = PageScores(found.page.score, {url: scores.get(url, 0.0) for url in urls})
         batch.offers += self.traps.count(batch.yields)
         for result in sorted(held, key=lambda result: result.lease.record.host):
             self._frontier.release(result)
@@ -101,9 +108,6 @@ class ResultProcessor:
             ranker.observe_kind(record, result.kind, result.reply.header("content-type"))
         if record.purpose == FetchPurpose.RENDER and not result.page and (result.outcome.sent or result.detail):
             self.pages.rendering.note_failure(result)
-        gave_nothing = result.outcome.sent and result.outcome not in (Outcome.PAGE, Outcome.REDIRECT, Outcome.SITEMAP)
-        if gave_nothing and record.purpose == FetchPurpose.VISIT and not self._will_retry(result):
-            ranker.observe_failure(record)
 
     def _will_retry(self, result: FetchResult) -> bool:
         options, lease = self._crawl.options, result.lease
@@ -128,8 +132,7 @@ class ResultProcessor:
         if result.robots:
             self._store.hosts.keep_robots(origin_of(record.url), result.robots)
         if self._mode.follows_sitemaps and result.sitemaps:
-            sitemaps = [self._extractor.analyse_link(Link(url)) for url in result.sitemaps]
-            self.links.add_sitemaps(record, result.zone, sitemaps, batch)
+            self.links.add_sitemaps(record, result.zone, result.sitemaps, batch)
         if result.lease.ticket:  # It has no place in the stored queue.
             if result.outcome.sent:
                 self._store.history.record(self._crawl.run, result)
@@ -167,21 +170,20 @@ class ResultProcessor:
         if result.outcome in (Outcome.HTTP_ERROR, Outcome.SOFT_404) or _goes_elsewhere(result):
             batch.offers += self.traps.put_back_session(record)
         page_for_a_sitemap = record.purpose == FetchPurpose.SITEMAP and result.kind == "html" and not result.links
+        if result.outcome != Outcome.REDIRECT:
+            links = [link for link in result.links if link.link.place != INDEX_PLACE]
+            batch.found_links.append(links_of_list(record, links, seq, result.zone, result.search))
         if result.may_pass or page_for_a_sitemap:
-            self._store.urls.defer(record, result.lease.score / 2)
+            if record.relation not in (Relation.GUESS, Relation.SEARCH):  # These are tried only once.
+                self._store.urls.defer(record, result.lease.score / 2)
         elif result.outcome == Outcome.REDIRECT:
             self.links.follow_redirect(result, batch)
             batch.yields += self.traps.of_redirect(record, result.links[0].link.url)
         elif result.outcome == Outcome.SITEMAP:
             self._store.revisits.hint(result.modified_hints)
             self._store.backlog.add(record.id, result.zone, len(result.links), result.later_links)
-            indexed = [link for link in result.links if link.link.place == INDEX_PLACE]
+            indexed = [link.link.url for link in result.links if link.link.place == INDEX_PLACE]
             self.links.add_sitemaps(record, result.zone, indexed, batch)
-            links = [link for link in result.links if link.link.place != INDEX_PLACE]
-            referrer = evidence.Referrer(
-                record._replace(barren=0), evidence.NEUTRAL_SCORE, seq, len(links), result.zone
-            )
-            batch.found_links.append(PageLinks(referrer, links, only_new=True))
         elif result.outcome == Outcome.SOFT_404:
             batch.yields += self.traps.of_nothing(record)
 

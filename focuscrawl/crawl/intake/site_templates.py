@@ -4,6 +4,7 @@ from focuscrawl.core.records import AnalysedPage, SiteTemplate, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.focus.learner import Learner
 from focuscrawl.focus.templates import TemplateLearner
+from focuscrawl.focus.text.analysis import terms_of
 from focuscrawl.store import Store
 from focuscrawl.web.fingerprints import bands_of, fingerprint_of
 from focuscrawl.web.template import for_judging
@@ -25,7 +26,7 @@ class SiteTemplates:
         own = for_judging(page.document, template)
         if own == for_judging(page.document, used):
             return page
-        return page._replace(vector=self._learner.context.extractor.vector(own), fingerprint=fingerprint_of(own.text))
+        return page._replace(terms=terms_of(own), fingerprint=fingerprint_of(own.text))
 
     def learn(self, record: UrlRecord, page: AnalysedPage, batch: Batch) -> None:
         if page.document.kind != "html":

@@ -10,8 +10,7 @@ from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 
 _SETTLED_AFTER = 200  # Pages that the judge must have seen before its verdicts are final.
-_HOLD_PAGES = 100
-_HOLD_SECONDS = 30.0
+_HOLD, _HOLD_IF_SURE = 100, 10  # Requests.
 _ALIVE = 30.0  # Seconds since a worker was last seen.
 _ALL = 2**62
 
@@ -47,20 +46,20 @@ class CollectionFeed:
         self._given_out: list[int] = []
 
     def settled(self, pages_seen: int) -> list[Delivery]:
-        seq = self._store.history.last_seq() - _HOLD_PAGES if pages_seen >= _SETTLED_AFTER else -1
-        return self._next(seq, self._store.db.now() - _HOLD_SECONDS)
+        last = self._store.history.last_seq()
+        return self._next(last - _HOLD if pages_seen >= _SETTLED_AFTER else -1, last - _HOLD_IF_SURE)
 
     def rest(self) -> list[Delivery]:
-        return self._next(_ALL, 0.0)
+        return self._next(_ALL, -1)
 
     unsettled = rest
 
-    def _next(self, settled_seq: int, sure_before: float) -> list[Delivery]:
+    def _next(self, settled_seq: int, sure_seq: int) -> list[Delivery]:
         if pages := next(self._earlier, None):
             return [Delivery(item, replayed=True) for item in items_of(self._store, pages)]
         unconfirmed = next(self._unconfirmed, [])
         pages = unconfirmed or self._store.db.transact(
-            lambda: self._store.releases.release(self._run, settled_seq, sure_before)
+            lambda: self._store.releases.release(self._run, settled_seq, sure_seq)
         )
         self._given_out += [page.record.id for page in pages]
         return [delivery._replace(maybe_written=bool(unconfirmed)) for delivery in _deliveries(self._store, pages)]

@@ -13,7 +13,7 @@ from focuscrawl.crawl.start import OpenedCrawl
 from focuscrawl.crawl.tally import RunTally
 from focuscrawl.focus.freshness import revisit
 from focuscrawl.focus.freshness.revisit import DAY, RevisitState
-from focuscrawl.focus.learner import ON_TOPIC
+from focuscrawl.focus.memory import ON_TOPIC
 from focuscrawl.store import Store
 from focuscrawl.store.queue.pace import Pace
 from focuscrawl.store.queue.urls import QueueEntry

@@ -10,7 +10,7 @@ from itertools import count
 
 from focuscrawl.core.records import TEMPORARY_REDIRECTS, FetchPurpose, FetchResult, Lease, Outcome, PageScores
 from focuscrawl.crawl.start import OpenedCrawl
-from focuscrawl.focus.ranking import evidence
+from focuscrawl.focus import evidence
 
 _FIRST_TICKET = -(2**61)
 _MAX_HOPS = 5

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from focuscrawl.core.records import FetchPurpose, Tier, UrlRecord
+from focuscrawl.core.records import FetchPurpose, Relation, Tier, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.web.locating.addresses import out_of_reach, zone_of
 from focuscrawl.web.locating.urls import matches, path_of
@@ -36,6 +36,7 @@ class Gate:
     max_depth: int = 0
     obey_nofollow: bool = False
     cut_patterns: set[str] = field(default_factory=set)
+    reads_feeds: bool = False  # Also where only pages are wanted, and not the files that feeds enclose.
     finds_traps: bool = True
     trials: set[int] = field(default_factory=set)  # URLs that are let through to test a cut.
 
@@ -50,11 +51,14 @@ class Gate:
             return ""
         if not self.in_scope(record.host):
             return SCOPE
+        if record.relation == Relation.FEED and not self.reads_feeds and self.media == {"html"}:
+            return MEDIA
         if record.purpose != FetchPurpose.VISIT:
             return ""
-        if self.paths and not self._in_scope_by_path(record):
+        is_search = record.relation == Relation.SEARCH  # Like a sitemap, it lists the pages that are allowed.
+        if self.paths and not is_search and not self._in_scope_by_path(record):
             return SCOPE
-        if not matches(self.allow, record.url):
+        if not is_search and not matches(self.allow, record.url):
             return NOT_ALLOWED
         if not self._may_be_wanted(record):
             return MEDIA

@@ -1,203 +1,204 @@
 """Is this page on topic?
 
-The user's words, examples and labels give each page its support. Two rounds of feedback then sort the pages by their
-likeness to the supported ones, and judging.scale turns that order into a verdict on the text. The last step weighs
-that with the meaning of the page's words and with the site's own filing. Every refit starts again from the support, so
-feedback cannot drift.
+One fitted model guesses from what a page shows by itself. The topic's page classifier is fitted on those guesses, and
+scores each page out of fold. A second fitted model then weighs both with the page's place in the crawl. Every refit
+starts again from the user's words, examples and labels, so the topic cannot drift.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from focuscrawl.core.records import Floats, Relation
-from focuscrawl.focus.calibration import Calibration, Features, probability, weigh
-from focuscrawl.focus.judging.conjunctions import Conjunctions
-from focuscrawl.focus.judging.scale import OtsuSplit, VerdictScale
-from focuscrawl.focus.judging.sections import SectionEvidence
-from focuscrawl.focus.judging.similarity import (
-    ExampleSimilarity,
-    FeedbackSimilarity,
-    MeaningSpace,
-    PageSpace,
-    TermSpace,
-)
-from focuscrawl.focus.judging.support import OwnEvidence, SupportReader
-from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.model import Model
-from focuscrawl.focus.text.word_vectors import WordVectors
+from focuscrawl.core.fitted import Features
+from focuscrawl.core.records import Floats
+from focuscrawl.focus.classifiers import Direction, MeaningSpace, Space, TermSpace, contrast
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.evidence import SOURCE
+from focuscrawl.focus.judging.sections import SectionEvidence, SectionYield, mentions_of
+from focuscrawl.focus.memory import ON_TOPIC, LinkGraph, TrainingPage
+from focuscrawl.focus.ragged import RaggedGroups, term_groups, unpack
+from focuscrawl.focus.text.queries import Queries
+from focuscrawl.focus.text.query import Mentions
+from focuscrawl.focus.text.word_vectors import ALL_AXES
 
-if TYPE_CHECKING:
-    from focuscrawl.focus.semantic import Embedder
-
-ROUNDS = ("feedback", "verdict")
-FINAL = "final"
-_TEXT_LIMIT = 4.0  # Log-odds. Past this, the text could not be outweighed by the site's filing.
-_LABEL_TRUST = 4.0
-_FILED_SHARE = 0.2
-# The best-supported pages, at least so many and this part of all, start as on topic.
-_PEAK_PAGES, _PEAK_PART, _PEAK_SLACK = 3, 12, 0.1
-_FEEDBACK_SHARPNESS = 1.6
-_LEAST_FAMILIARITY, _FAMILIARITY_SLOPE = 0.55, 12.0
-_SHIFT_PRECISION, _SHIFT_STEPS = 2.0, 8
+_LABEL_TRUST = 4
+_NEAR_WORD = 0.3  # The cosine from which a word counts as one of the topic's field.
+_NEARBY_LINKS = 5
+_LOWEST_CUT = 0.18  # Or a crawl that has found nothing would export its least bad pages.
+_SLACK = 0.02  # Added to a spread or a mean before dividing by it.
 
 
-@dataclass
-class _Fit:
-    """All that is needed to judge a page that arrives before the next refit."""
+class PageSpaces:
+    """The remembered pages as rows of terms and of meanings."""
 
-    terms: TermSpace
-    meaning: MeaningSpace | None
-    examples: ExampleSimilarity
-    counter_examples: ExampleSimilarity
-    likenesses: list[FeedbackSimilarity]
-    scale: VerdictScale
-    shift: float
+    def __init__(self, pages: Sequence[TrainingPage], context: FocusContext) -> None:
+        self._embedder = context.embedder
+        self.terms, self.meaning = TermSpace([page.vector for page in pages]), MeaningSpace(self._meanings(pages))
+        self.by_name: dict[str, Space] = {"terms": self.terms, "meaning": self.meaning}
+
+    def project(self, pages: Sequence[TrainingPage]) -> dict[str, Any]:
+        terms = self.terms.project([page.vector for page in pages])
+        return {"terms": terms, "meaning": self.meaning.project(self._meanings(pages))}
+
+    def _meanings(self, pages: Sequence[TrainingPage]) -> Floats:
+        words = np.array([page.meaning for page in pages], np.float32).reshape(len(pages), ALL_AXES)
+        return np.hstack([words, self._embedder.pages(pages)]) if self._embedder else words
 
 
 class Judge:
-    def __init__(
-        self,
-        weights: Calibration,
-        sections: SectionEvidence,
-        word_vectors: WordVectors,
-        model: Model | None = None,
-        embedder: "Embedder | None" = None,
-        conjunctions: Conjunctions | None = None,
-    ) -> None:
-        self.weights, self.embedder = weights, embedder
-        self._sections, self._conjunctions = sections, conjunctions
-        self._support = SupportReader(sections, word_vectors, model, embedder, conjunctions)
-        self._fit: _Fit | None = None
+    def __init__(self, context: FocusContext, queries: Queries) -> None:
+        self._context, self.queries = context, queries
+        self._sections = SectionEvidence(queries, context.memory)
+        self._directions: dict[tuple[str, str], Direction] = {}  # By space and name.
+        self._of_crawl: dict[str, float] = {}
+        self._spreads: dict[str, tuple[float, float]] = {}
+        self._cut = ON_TOPIC
+        self.features: Features = {}  # Those of the pages of the last fit.
 
-        self.features: Features = {}  # Those of the last fit's final verdicts.
-        self._rows: dict[int, int] = {}
-        self._terms: Features = {}
-        self._filing_hosts: set[str] = set()
-
-    def fit(self, pages: Sequence[TrainingPage], listings: Sequence[TrainingPage] = ()) -> Iterator[None]:
-        """Judge the remembered pages afresh, pausing between steps."""
-        if not pages:
-            return
+    def fit(self, pages: Sequence[TrainingPage], spaces: PageSpaces) -> Floats:
+        """Judge the pages that teach afresh, and return their scores."""
         labels = np.array([np.nan if page.label is None else page.label for page in pages], float)
-        labelled, given = ~np.isnan(labels), np.array([page.example for page in pages])
-        trust = np.where(labelled, _LABEL_TRUST, 1.0)
-        terms = TermSpace([page.vector for page in pages], trust)
-        meaning = MeaningSpace(self.embedder.pages(pages), trust) if self.embedder else None
-        spaces: list[PageSpace] = [terms, meaning] if meaning else [terms]
-        yield
-        examples, counter_examples = (
-            ExampleSimilarity(terms, 1.0 * (given & (labels == side)), 1.0 * ~given) for side in (1, 0)
-        )
-        self._support.fit(pages)
-        if self._conjunctions:
-            self._conjunctions.fit(pages, terms)
-        own = self._support.read(pages, examples.held_out, counter_examples.held_out)
-        support = np.where(labelled, labels, own.support)
-        peak = np.sort(support)[-max(_PEAK_PAGES, len(pages) // _PEAK_PART) :].mean()
-        beliefs = (support / (peak + _PEAK_SLACK)).clip(0, 1)
-        for name in ROUNDS:
-            likenesses = [FeedbackSimilarity(space, np.where(labelled, labels, beliefs), trust) for space in spaces]
-            alike = {key: values for likeness in likenesses for key, values in likeness.held_out.items()}
-            scores = weigh(own.features | alike, self.weights[name]) + own.model + own.veto
-            beliefs = probability(_FEEDBACK_SHARPNESS * OtsuSplit.of(scores).log_odds(scores))
-            yield
-        resemblance = weigh(alike, self.weights[ROUNDS[-1]])
-        scale = VerdictScale(scores, resemblance, support, 1.0 * ~given)
-        scaled = scale.log_odds(scores, resemblance, own.support, alike["terms_near"], remembered=True)
-        by_text = _verdicts(scaled, own, terms.familiarity)
-        beliefs = np.where(labelled, labels, probability(by_text))
-        self._sections.fit(pages, beliefs, listings)
-        filed, fetched = Counter(page.host for page in pages if _is_filed(page)), Counter(page.host for page in pages)
-        self._filing_hosts = {host for host, count in filed.items() if count >= _FILED_SHARE * fetched[host]}
-        self.features = self._final_features(pages, by_text, own, beliefs)
-        self._rows = {page.id: row for row, page in enumerate(pages)}
-        self._terms = self._terms_of_verdict(pages, self.features, by_text, own)
-        log_odds = np.sum(list(self._terms.values()), axis=0)
-        shift = _shift(log_odds[labelled & ~given], labels[labelled & ~given])
-        verdicts = np.where(labelled, labels, probability(log_odds + shift))
-        for page, verdict, backing in zip(pages, verdicts.tolist(), support.tolist(), strict=True):
-            page.score, page.support = verdict, backing
-        self._fit = _Fit(terms, meaning, examples, counter_examples, likenesses, scale, shift)
-
-    def scores(self, pages: Sequence[TrainingPage]) -> Floats:
-        """The chance that each page, which the last fit has not seen, is on topic."""
-        fit, vectors = self._fit, [page.vector for page in pages]
-        views = [fit.terms.project(vectors)] if fit else []
-        closeness = (
-            (fit.examples.of(views[0]), fit.counter_examples.of(views[0])) if fit else np.zeros((2, len(vectors)))
-        )
-        own = self._support.read(pages, *closeness)
-        for page, support in zip(pages, own.support.tolist(), strict=True):
-            page.support = support
-        if fit is None:
-            return self._with_listings(pages, probability(own.words_alone + own.model.clip(None, 0) + own.veto))
-        if fit.meaning and self.embedder:
-            views.append(fit.meaning.project(self.embedder.pages(pages)))
-        alike = {
-            k: v for likeness, rows in zip(fit.likenesses, views, strict=True) for k, v in likeness.of(rows).items()
+        unlabelled, given = np.isnan(labels), np.array([page.example for page in pages], bool)
+        self._sections.fit(list(self._context.memory.pages.values()))
+        mentioned = np.array([mentions_of(page, self.queries).mentions > 0 for page in pages], bool)
+        self._of_crawl = {
+            "examples": (labels == 1).sum(),
+            "labels": (~unlabelled & ~given).sum(),
+            "words_in_examples": mentioned[labels == 1].mean() if (labels == 1).any() else -1,
+            "words_in_crawl": mentioned[unlabelled].sum() / (unlabelled.sum() + 1),
         }
-        weights = self.weights[ROUNDS[-1]]
-        scores = weigh(own.features | alike, weights) + own.model + own.veto
-        log_odds = fit.scale.log_odds(scores, weigh(alike, weights), own.support, alike["terms_near"], remembered=False)
-        by_text = _verdicts(log_odds, own, fit.terms.familiarity_of(vectors))
-        terms = self._terms_of_verdict(pages, self._final_features(pages, by_text, own), by_text, own)
-        return self._with_listings(pages, probability(np.sum(list(terms.values()), axis=0) + fit.shift))
+        self._directions = {
+            (name, side): space.mean_of(contrast(1.0 * (labels == label), 1.0 * unlabelled))
+            for name, space in spaces.by_name.items()
+            for side, label in (("examples", 1), ("counter_examples", 0))
+        }
+        own = self._own_features(pages, None) if pages else {}
+        guesses = self._context.fitted("guess").chances(own) if pages else np.zeros(0)
+        answered = ~unlabelled & ~given
+        self._of_crawl["label_bias"] = (labels - guesses)[answered].sum() / (answered.sum() + _LABEL_TRUST)
+        self._learn(pages, spaces, np.where(unlabelled, guesses, labels), np.where(unlabelled, 1, _LABEL_TRUST))
+        if not pages:
+            return guesses
+        self.features = {**own, **self._crawl_features(pages, None, guesses)}
+        chances = self._context.fitted("verdict").chances(self.features)
+        self._cut = _best_cut(chances[unlabelled])
+        return self.stated(chances)
 
-    def evidence(self, identity: int) -> dict[str, float]:
-        """The terms of the sum that the last fit turned into this page's score, in log-odds."""
-        if self._fit is None or (row := self._rows.get(identity)) is None:
-            return {}
-        return {name: float(values[row]) for name, values in self._terms.items()} | {"shift": self._fit.shift}
+    def describe(self, pages: Sequence[TrainingPage], spaces: PageSpaces) -> Features:
+        """The features of pages that the last fit has not seen."""
+        rows = spaces.project(pages)
+        own = self._own_features(pages, rows)
+        return {**own, **self._crawl_features(pages, rows, self._context.fitted("guess").chances(own))}
 
-    def _terms_of_verdict(
-        self, pages: Sequence[TrainingPage], features: Features, by_text: Floats, own: OwnEvidence
-    ) -> Features:
-        """On wikis, manuals and other sites that do not file posts, the text alone judges best."""
-        weights = self.weights[FINAL]
-        on_blog = np.array([_is_filed(page) or page.host in self._filing_hosts for page in pages])
-        terms = {name: on_blog * weights.get(name, 0.0) * values for name, values in features.items()}
-        terms["text"] = np.where(on_blog, terms["text"], by_text - own.veto)
-        return terms | {"bias": on_blog * weights["bias"]} | own.vetoes
+    def scores(self, pages: Sequence[TrainingPage], spaces: PageSpaces) -> Floats:
+        return self.stated(self._context.fitted("verdict").chances(self.describe(pages, spaces)))
 
-    def _with_listings(self, pages: Sequence[TrainingPage], scores: Floats) -> Floats:
-        """A section's own page is as much on topic as its name."""
-        return np.maximum(scores, [page.listing * self._sections.match(page.sections) ** 2 * 0.99 for page in pages])
+    def stated(self, chances: Floats) -> Floats:
+        """The scores that users see: the chances, stretched so that the cut lies at one half."""
+        return np.interp(chances, (0, self._cut, 1), (0, ON_TOPIC, 1))
 
-    def _final_features(
-        self, pages: Sequence[TrainingPage], by_text: Floats, own: OwnEvidence, beliefs: Floats | None = None
-    ) -> Features:
-        sections = self._sections.describe(
-            [(page.host, () if page.listing else page.sections) for page in pages], beliefs
+    def term_weights(self, spaces: PageSpaces) -> Floats:
+        """The page classifier's weight for each term id."""
+        return spaces.terms.table_of(self._directions["terms", "classifier"])
+
+    def _learn(self, pages: Sequence[TrainingPage], spaces: PageSpaces, beliefs: Floats, trust: Floats) -> None:
+        sure = trust * beliefs**2
+        for name, space in spaces.by_name.items():
+            self._directions[name, "classifier"] = space.classifier(beliefs, trust)
+            self._directions[name, "finds"] = space.mean_of(contrast(sure, (1 - beliefs) ** 2))
+            for kind in ("classifier", "finds"):
+                held_out = self._directions[name, kind].held_out
+                self._of_crawl[f"{name}_{kind}_usual"] = sure @ held_out / (sure.sum() + _SLACK)
+        self._of_crawl["mean_guess"] = beliefs.sum() / (len(pages) + 1)
+        self._beliefs, self._section_yield = beliefs, SectionYield(pages, beliefs)
+        self._graph = LinkGraph(
+            self._context.memory.fetched(), dict(zip((page.id for page in pages), beliefs.tolist(), strict=True))
         )
+
+    def _scores_along(self, rows: dict[str, Any] | None, *names: str) -> dict[str, Floats]:
+        """`rows` is None for the pages of the fit."""
         return {
-            "text": by_text.clip(-_TEXT_LIMIT, _TEXT_LIMIT),
-            "support": own.support,
-            "meaning": own.features["meaning"],
-            **sections,
+            f"{space}_{name}": direction.held_out if rows is None else rows[space] @ direction.weights
+            for (space, name), direction in self._directions.items()
+            if name in names
+        }
+
+    def _standard(self, name: str, values: Floats, rows: dict[str, Any] | None) -> Floats:
+        """How far each value lies from those of the fit's pages, in their standard deviations."""
+        if rows is None:
+            self._spreads[name] = float(values.mean()), float(values.std())
+        mean, deviation = self._spreads.get(name, (0.0, np.inf))
+        return (values - mean) / (deviation + _SLACK)
+
+    def _own_features(self, pages: Sequence[TrainingPage], rows: dict[str, Any] | None) -> Features:
+        model, embedder = self._context.model, self._context.embedder
+        features = dict(zip(_OF_THE_TEXT, np.array([self._of_text(page) for page in pages]).T, strict=True))
+        if embedder:
+            features["meaning"] = (features["meaning"] + embedder.topic_closeness(embedder.pages(pages))) / 2
+        mentioned, usual = features["mentions"] > 0, self._of_crawl["words_in_crawl"]
+        return {
+            **features,
+            **{f"{name}_standard": self._standard(name, features[name], rows) for name in ("meaning", "near_words")},
+            "rare_mention": mentioned * (1 - usual),
+            "missing_words": ~mentioned * usual,
+            **self._sections.describe([(page.host, page.sections) for page in pages]),
+            **self._scores_along(rows, "examples", "counter_examples"),
+            **self._of_crawl,
+            "model": model.log_odds(pages) if model else 0,
+            "model_texts": model.given_texts if model else -1,
+        }
+
+    def _of_text(self, page: TrainingPage) -> tuple[float, ...]:
+        query = self.queries.of(page.language)
+        if (query, "text") not in page.cache:
+            (ids, weights), anchor = page.vector, term_groups([page.record.anchor_terms if page.record else ""])[0]
+            page.cache[query, "text"] = (
+                *mentions_of(page, self.queries),
+                min(1, query.shares_of(anchor).sum()),
+                query.is_key_word(page.title).any(),
+                page.meaning @ query.meaning,
+                weights**2 @ (query.nearness(ids) > _NEAR_WORD),
+                query.nearness(page.title).max(initial=0),
+            )
+        values: tuple[float, ...] = page.cache[query, "text"]
+        return values
+
+    def _crawl_features(self, pages: Sequence[TrainingPage], rows: dict[str, Any] | None, guesses: Floats) -> Features:
+        features, of_crawl = self._scores_along(rows, "classifier", "finds"), self._of_crawl
+        for name, values in list(features.items()):
+            features[f"{name}_standard"] = self._standard(name, values, rows)
+            features[f"{name}_relative"] = values / (max(0, of_crawl[f"{name}_usual"]) + _SLACK)
+        votes = self._beliefs if rows is None else np.zeros(len(pages))
+        sources, groups = unpack((page.record.sources if page.record else b"" for page in pages), SOURCE)
+        tries, finds = self._graph.siblings(
+            self._graph.rows(sources["id"]), sources["position"].astype(np.int64), _NEARBY_LINKS
+        )
+        if rows is None:
+            tries, finds = (tries - 1).clip(0), (finds - np.repeat(votes, groups.counts)).clip(0)
+        linked = self._graph.scores_of(np.concatenate([page.outlinks for page in pages]))
+        targets, rate = RaggedGroups(np.array([len(page.outlinks) for page in pages])), of_crawl["mean_guess"]
+        return {
+            **features,
+            **of_crawl,
+            "guess": guesses,
+            "guess_standard": self._standard("guess", guesses, rows),
+            "neighbours": groups.total(finds - rate * tries) / (groups.total(tries) + 2),
+            "linked": targets.total((linked - rate) * (linked >= 0)) / (targets.total(linked >= 0) + 2),
+            "section_yield": [
+                self._section_yield.lift((page.host, page.sections), vote if rows is None else None)
+                for page, vote in zip(pages, votes.tolist(), strict=True)
+            ],
         }
 
 
-def _is_filed(page: TrainingPage) -> bool:
-    return bool(page.sections or (page.record and page.record.relation == Relation.ENTRY))
+_OF_THE_TEXT = (
+    *Mentions._fields,
+    *("in_anchor", "key_in_title", "meaning", "near_words", "title_meaning"),
+)
 
 
-def _verdicts(scaled: Floats, own: OwnEvidence, familiarity: Floats) -> Floats:
-    # Likeness sees only shared terms, so it cannot speak for a page whose own terms are nearly all its own.
-    scaled = np.minimum(scaled, _FAMILIARITY_SLOPE * (np.maximum(familiarity, 2 * own.support) - _LEAST_FAMILIARITY))
-    return np.asarray(np.maximum(scaled, own.words_alone + own.model.clip(None, 0)) + own.veto)
-
-
-def _shift(log_odds: Floats, labels: Floats) -> float:
-    """Move the threshold toward where the user's labels put it, by Newton steps under a Gaussian prior."""
-    shift = 0.0
-    for _ in range(_SHIFT_STEPS if len(labels) else 0):
-        predicted = probability(log_odds + shift)
-        step = ((labels - predicted).sum() - _SHIFT_PRECISION * shift) / (
-            (predicted * (1 - predicted)).sum() + _SHIFT_PRECISION
-        )
-        shift += float(np.clip(step, -1, 1))
-    return shift
+def _best_cut(chances: Floats) -> float:
+    """Where the expected F1 is highest, which is at half of that F1."""
+    found = np.cumsum(np.sort(chances)[::-1])
+    return max(_LOWEST_CUT, float((found / (np.arange(1, len(found) + 1) + chances.sum())).max(initial=0)))

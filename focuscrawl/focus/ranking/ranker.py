@@ -1,42 +1,11 @@
 """Which link is worth a fetch? Every strategy answers through this interface."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from focuscrawl.core.errors import Warn
 from focuscrawl.core.records import Floats, UrlRecord
-from focuscrawl.focus.calibration import Calibration
-from focuscrawl.focus.judging.sections import SectionEvidence
-from focuscrawl.focus.memory import PageMemory, TrainingPage
-from focuscrawl.focus.model import Model
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.focus.text.word_vectors import WordVectors
-
-if TYPE_CHECKING:
-    from focuscrawl.focus.semantic import Embedder
-
-
-@dataclass(frozen=True)
-class RankerContext:
-    """What a ranker may draw on."""
-
-    extractor: FeatureExtractor
-    memory: PageMemory
-    weights: Calibration
-    model: Model | None = None
-    embedder: "Embedder | None" = None
-    wordnet_folder: str = ""
-    warn: Warn = print
-
-    @cached_property
-    def word_vectors(self) -> WordVectors:
-        return WordVectors(self.extractor)
-
-    @cached_property
-    def sections(self) -> SectionEvidence:
-        return SectionEvidence(self.extractor, self.word_vectors)
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.memory import TrainingPage
 
 
 class Ranker:
@@ -49,7 +18,7 @@ class Ranker:
     # `learn` can change the scores of queued links.
     learns: ClassVar[bool] = True
 
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         self.context = context
         self.memory = context.memory
 
@@ -57,20 +26,15 @@ class Ranker:
         """A number between 0 and 1 for each URL; the highest is fetched first."""
         raise NotImplementedError
 
-    def cool_down(self) -> None:
-        """Until `warm_up`, learn only what needs nothing to be loaded."""
-
-    def warm_up(self) -> None:
-        """Start loading whatever the first refit will need, without waiting for it."""
+    def chances(self, records: Sequence[UrlRecord]) -> Floats | None:
+        """Each URL's chance of being on topic, if this ranker's numbers are chances."""
+        return None
 
     def observe(self, pages: Sequence[TrainingPage]) -> None:
         """Take note of pages just judged, before their links are scored."""
 
-    def observe_uncovered(self, page: TrainingPage) -> None:
-        """Take note of what a page just observed has uncovered, before its links are scored."""
-
-    def observe_failure(self, record: UrlRecord) -> None:
-        """Take note of a link that gave no page."""
+    def observe_visit(self, record: UrlRecord, page: TrainingPage | None, uncovered: Sequence[UrlRecord]) -> None:
+        """Take note of any fetch, and of the URLs that it was the first to tell of, before those are scored."""
 
     def observe_kind(self, record: UrlRecord, kind: str, content_type: str = "") -> None:
         """Take note of what kind of file a link led to."""

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
+from focuscrawl.core.fitted import probability
 from focuscrawl.core.records import Floats, UrlRecord
-from focuscrawl.focus.calibration import probability
-from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.focus.memory import TrainingPage, by_term_id
-from focuscrawl.focus.ranking.ragged import term_groups
-from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.memory import ON_TOPIC, TrainingPage, by_term_id
+from focuscrawl.focus.ragged import term_groups
+from focuscrawl.focus.ranking.ranker import Ranker
 from focuscrawl.focus.strategies.best_first import BestFirst
 from focuscrawl.focus.strategies.context_graph import ContextGraph
 from focuscrawl.focus.strategies.support.page_rater import ties_by_discovery
@@ -27,7 +27,7 @@ class _Feedback(BestFirst):
     """Rates page text by a topic that has moved toward the on-topic pages and away from the others."""
 
     def fit(self, pages: Sequence[TrainingPage]) -> None:
-        words = words_vector(self.context.extractor, pages)
+        words = words_vector(self.context.queries, pages)
         found = [page.vector for page in on_topic(pages)]
         missed = [page.vector for page in pages if page.score < ON_TOPIC]
         self._topic = unit((words + _FOUND_WEIGHT * centroid(found) - _MISSED_WEIGHT * centroid(missed)).clip(0))
@@ -38,7 +38,7 @@ class _Feedback(BestFirst):
 class AutoCrawler(Ranker):
     parks_barren_paths = True
 
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         super().__init__(context)
         self._layers, self._text = ContextGraph(context), _Feedback(context)
         self._text.fit([])

@@ -11,7 +11,7 @@ from focuscrawl.focus.strategies.support.term_vectors import centroid, similarit
 class BestFirst(PageRater):
     def fit(self, pages: Sequence[TrainingPage]) -> None:
         examples = centroid([page.vector for page in pages if page.label])
-        self._topic = unit(words_vector(self.context.extractor, pages) + examples)
+        self._topic = unit(words_vector(self.context.queries, pages) + examples)
 
     def rate(self, pages: Sequence[TrainingPage]) -> Floats:
         return similarities([page.vector for page in pages], self._topic)

@@ -19,7 +19,7 @@ _LEAST_CONFIDENCE = 0.3
 
 class ContextGraph(PageRater):
     def fit(self, pages: Sequence[TrainingPage]) -> None:
-        self._words = words_vector(self.context.extractor, pages)
+        self._words = words_vector(self.context.queries, pages)
         targets = [page.vector for page in on_topic(pages)]
         self._classes = np.zeros(0, np.int64)
         if not targets:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from focuscrawl.core.records import Document, Floats
+from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.ranker import RankerContext
 from focuscrawl.focus.strategies.support.concepts import ConceptSpace, derived_concepts
 from focuscrawl.focus.strategies.support.ontology_file import topic_concepts
 from focuscrawl.focus.strategies.support.page_rater import PageRater
@@ -20,23 +20,23 @@ _KEY_TERMS = 100
 
 
 class OntologyGuided(PageRater):
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         super().__init__(context)
-        extractor = context.extractor
-        concepts = topic_concepts(extractor.topic)
+        queries = context.queries
+        concepts = topic_concepts(context.topic)
         self._wordnet = None if concepts else open_wordnet(context.wordnet_folder)
         self._key_terms: list[int] | None = None
-        self._words = TrainingPage(0, extractor.vector(Document("", text=". ".join(extractor.topic.phrases))))
+        self._words = TrainingPage(0).read(Document("", text=". ".join(queries.phrases)))
         if concepts:
-            self._space = ConceptSpace(concepts, extractor)
+            self._space = ConceptSpace(concepts, queries)
 
     def fit(self, pages: Sequence[TrainingPage]) -> None:
         seeds = on_topic(pages)[: max(_SEED_DOCUMENTS, sum(bool(page.label) for page in pages))]
         if self._wordnet:
             terms = sorted(heaviest(centroid([seed.vector for seed in seeds]), _KEY_TERMS).tolist())
             if terms != self._key_terms:
-                extractor, self._key_terms = self.context.extractor, terms
-                self._space = ConceptSpace(derived_concepts(self._wordnet, extractor, terms), extractor)
+                queries, self._key_terms = self.context.queries, terms
+                self._space = ConceptSpace(derived_concepts(self._wordnet, queries, terms), queries)
         self._seeds = unit(self._space.vectors([self._words, *seeds]).sum(axis=0))
         fetched = [page for page in pages if page.record]
         self._counted = {page.id for page in fetched}

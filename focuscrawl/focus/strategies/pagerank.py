@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.evidence import SOURCE
 from focuscrawl.focus.memory import TrainingPage, adjacency
-from focuscrawl.focus.ranking.evidence import SOURCE
-from focuscrawl.focus.ranking.ragged import unpack
-from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
+from focuscrawl.focus.ragged import unpack
+from focuscrawl.focus.ranking.ranker import Ranker
 from focuscrawl.focus.strategies.support.page_rater import ties_by_discovery
 
 _DAMPING = 0.85
@@ -23,7 +24,7 @@ _ITERATIONS = 50
 class PageRank(Ranker):
     focused = False
 
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         super().__init__(context)
         self._inflow: defaultdict[int, float] = defaultdict(float)
 

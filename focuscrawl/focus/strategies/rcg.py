@@ -17,7 +17,7 @@ _SMOOTHING = 1e-5
 
 class RelevancyContextGraph(PageRater):
     def fit(self, pages: Sequence[TrainingPage]) -> None:
-        self._words = words_vector(self.context.extractor, pages)
+        self._words = words_vector(self.context.queries, pages)
         self._scale: tuple[Floats, Floats] | None = None
         layers = layers_of(pages)
         present = np.unique(layers)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from focuscrawl.core.records import Floats, Ints, UrlRecord
+from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.ragged import RaggedGroups, term_groups
-from focuscrawl.focus.ranking.ranker import RankerContext
+from focuscrawl.focus.ragged import RaggedGroups, term_groups
 from focuscrawl.focus.strategies.support.lattice import concept_lattice
 from focuscrawl.focus.strategies.support.page_rater import PageRater, ties_by_discovery
 from focuscrawl.focus.strategies.support.term_vectors import key_terms, laid_out, on_topic, similarities, words_vector
@@ -24,13 +24,13 @@ _LEAST_MATCH = 0.6
 
 
 class SimilarityConceptGraph(PageRater):
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         super().__init__(context)
         self._wordnet = open_wordnet(context.wordnet_folder)
         self.fit([])
 
     def fit(self, pages: Sequence[TrainingPage]) -> None:
-        self._words = words_vector(self.context.extractor, pages)
+        self._words = words_vector(self.context.queries, pages)
         keys = [key_terms(page.vector, _KEY_TERMS).ids.tolist() for page in on_topic(pages)[:_PAGES]]
         support = Counter(term for terms in keys for term in terms)
         topic_terms = np.flatnonzero(self._words).tolist()[: _ATTRIBUTES // 2]

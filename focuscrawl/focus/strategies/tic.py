@@ -29,7 +29,7 @@ class TopicCycles(PageRater):
         self._seeds = frozenset(seed.id for seed in seeds)
         self._cited = frozenset(target for seed in seeds for target in seed.outlinks.tolist())
         topics = _topics_of(seeds)
-        self._topic = unit(centroid(topics) + words_vector(self.context.extractor, pages))
+        self._topic = unit(centroid(topics) + words_vector(self.context.queries, pages))
         self._threshold = _ALIKE * float(np.median(similarities(topics, self._topic))) if seeds else 1.0
 
     def rate(self, pages: Sequence[TrainingPage]) -> Floats:

@@ -1,67 +1,72 @@
-"""Knowledge of words: a vector for each common stem, so that "python" is near "django" before any page is read.
+"""A vector for each common word, so that "python" is near "django" before any page is read.
 
-A language that has none gets no opinion from here.
+All languages share the first SHARED_AXES axes, and English has more of its own. benchmarks/word_vectors.py builds them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from importlib.resources import files
 
 import numpy as np
 
-from focuscrawl.core.records import Floats, Ints, TermVector
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.focus.text.language import term_id
-from focuscrawl.focus.text.word_table import WordTable, word_table
+from focuscrawl.core.records import Floats, TermVector
+from focuscrawl.focus.text.language import language_of, without_accents
+from focuscrawl.focus.text.lexicon import TermTable
+
+SHARED_AXES, ALL_AXES = 112, 304
+FOLDER = files("focuscrawl.focus.text") / "vectors"
+_LEVELS = 8  # Each axis has four bits, which count from minus this.
 
 
 def unit_rows(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
-
-
-class LanguageVectors:
-    """One language's words, and how near each is to the topic's."""
-
-    def __init__(self, table: WordTable, phrases: Iterable[dict[str, float]]) -> None:
-        self._row_of, self._rows, self._scales = table
-        vectors = [self._of_terms(shares) for shares in phrases]
-        self.topic = unit_rows(np.sum([self._rows[0], *vectors], axis=0))
-        self.knows_topic = bool(self.topic.any())
-        self.near_topic = self.along(self.topic)
-
-    def of_vector(self, vector: TermVector) -> Floats:
-        return self._of_ids(vector.ids, vector.weights)
-
-    def closeness_of_terms(self, terms: Iterable[str]) -> float:
-        return float(self._of_terms(dict.fromkeys(terms, 1.0)) @ self.topic)
-
-    def along(self, direction: Floats) -> Floats:
-        """Each word's product with a direction, as a table for `look_up`."""
-        return np.asarray(np.einsum("ij,j->i", self._rows, direction.astype(np.float32)) * self._scales)
-
-    def near_words(self, phrases: Sequence[dict[str, float]], least: float) -> Floats:
-        """A table for `look_up`: 1 for each word that is near one of the phrases, other than their own words."""
-        near = np.zeros(len(self._rows))
-        for shares in phrases:
-            near[self.along(self._of_terms(shares)) >= least] = 1
-        near[self._row_of[[term_id(term) for shares in phrases for term in shares]]] = 0
-        return near
-
-    def look_up(self, table: Floats, ids: Ints) -> Floats:
-        return np.asarray(table[self._row_of[ids]])
-
-    def _of_terms(self, weights: dict[str, float]) -> Floats:
-        return self._of_ids(np.array([term_id(term) for term in weights], np.int64), np.array(list(weights.values())))
-
-    def _of_ids(self, ids: Ints, weights: Floats) -> Floats:
-        rows = self._row_of[ids]
-        return unit_rows((weights * self._scales[rows]).astype(np.float32) @ self._rows[rows])
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1), np.float32)
 
 
 class WordVectors:
-    def __init__(self, extractor: FeatureExtractor) -> None:
-        self._extractor = extractor
-        self.of = lru_cache(maxsize=None)(self._load)
+    """One language's words, the commonest first. Row 0 is all zeros, and stands for any other word."""
 
-    def _load(self, language: str) -> LanguageVectors | None:
-        table = word_table(language) if language else None
-        return table and LanguageVectors(table, (phrase.shares for phrase in self._extractor.query(language).wanted))
+    def __init__(self, code: str, words: Sequence[str], levels: Floats) -> None:
+        self.words, self.rows = ["", *words], unit_rows(np.pad(levels.astype(np.float32), ((1, 0), (0, 0))))
+        spell, self._stem = language_of(code).phrase_terms, language_of(code).stem
+        self.row_of_term = {term: row for row in range(len(words), 0, -1) for term in spell(self.words[row])}
+        for term in sorted(term for term in self.row_of_term if not term.isascii()):  # As URLs and sections spell it.
+            self.row_of_term.setdefault(without_accents(term), self.row_of_term[term])
+        self.row_of = TermTable(lambda term: self.row_of_term.get(term, 0), np.int32)
+
+    def of_vector(self, vector: TermVector) -> Floats:
+        return _padded(unit_rows(vector.weights @ self.rows[self.row_of[vector.ids]]))
+
+    def rows_of_words(self, words: Sequence[str]) -> dict[str, int]:
+        """By stem, the rows of those words that have their own: "cycling" is not just a form of "cycle"."""
+        return {self._stem(word): self.words.index(word) for word in sorted(set(words).intersection(self.words))}
+
+    def of_terms(self, weights: Mapping[str, float], own_rows: Mapping[str, int] = {}) -> Floats:
+        rows = self.rows[[own_rows.get(term) or self.row_of_term.get(term, 0) for term in weights]]
+        return _padded(unit_rows(np.array(list(weights.values()), np.float32) @ rows))
+
+    def along(self, direction: Floats) -> Floats:
+        """Each row's product with a direction."""
+        return np.asarray(self.rows @ direction[: self.rows.shape[1]].astype(np.float32))
+
+
+@lru_cache(maxsize=1)
+def languages_with_vectors() -> list[str]:
+    return sorted(path.name.removesuffix(".npz") for path in FOLDER.iterdir() if path.name.endswith(".npz"))
+
+
+@lru_cache(maxsize=12)
+def word_vectors(code: str) -> WordVectors:
+    """A language that has no table gets an empty one."""
+    path = FOLDER / f"{code}.npz"
+    if not path.is_file():
+        return WordVectors(code, [], np.zeros((0, SHARED_AXES)))
+    with path.open("rb") as file, np.load(file) as stored:
+        words, packed = stored["words"].tobytes().decode().split("\n"), stored["levels"]
+    return WordVectors(code, words, np.hstack([packed >> 4, packed & 15]).astype(np.int8) - _LEVELS)
+
+
+def _padded(vector: Floats) -> Floats:
+    whole = np.zeros(ALL_AXES, np.float32)
+    whole[: len(vector)] = vector
+    return whole

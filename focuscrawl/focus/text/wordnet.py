@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focuscrawl.core.errors import FocusError
-from focuscrawl.focus.text.language import Language, term_id
+from focuscrawl.focus.text.language import Language
+from focuscrawl.focus.text.lexicon import term_id
 
 SYSTEM_FOLDER = Path("/usr/share/wordnet")
 

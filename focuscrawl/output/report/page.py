@@ -11,6 +11,7 @@ from string import Template
 
 from focuscrawl import __version__
 from focuscrawl.collection.items import timestamp
+from focuscrawl.collection.prospects import prospects_of
 from focuscrawl.core.cells import counted
 from focuscrawl.learning.term_weights import Terms
 from focuscrawl.output.report import charts
@@ -24,12 +25,12 @@ _TOP = 8
 def report_html(store: Store, terms: Terms) -> str:
     status, pages = status_of(store), list(store.pages.overview())
     collected = [page for page in pages if page.collected]
-    fresh = status["freshness"]
+    fresh, left = status["freshness"], status["pages_left"]
     tiles = [
         (f"{len(collected):,}", "pages on topic"),
         (f"{status['harvest_rate']:.0%}", f"harvest rate; {counted(status['requests'], 'request')} in all"),
         (f"{status['hosts']:,}", "hosts asked" if status["hosts"] != 1 else "host asked"),
-        (f"{status['queued']:,}", "URLs still queued"),
+        (f"{status['queued']:,}", "URLs still queued" + (f"; about {left:,} on topic" if left is not None else "")),
         ("n/a", "freshness")
         if fresh is None
         else (f"{fresh:.0%}", f"estimated freshness; age {status['age_days']:.1f} days"),
@@ -52,7 +53,7 @@ def report_html(store: Store, terms: Terms) -> str:
         scores=charts.score_histogram([page.score for page in pages]),
         spread=charts.spread(pages),
         shown=shown,
-        hosts=_hosts(pages, collected),
+        hosts=_hosts(store),
         hubs=_hubs(pages, collected),
         terms=_cloud(terms),
         failures=_tally(store.history.failures()),
@@ -62,10 +63,13 @@ def report_html(store: Store, terms: Terms) -> str:
     )
 
 
-def _hosts(pages: Sequence[PageSummary], collected: Sequence[PageSummary]) -> str:
-    fetched, found = Counter(page.host for page in pages), Counter(page.host for page in collected)
-    best = sorted(fetched, key=lambda host: (-found[host], -fetched[host]))[:_TOP]
-    return charts.bars([(host, found[host], fetched[host], f"{found[host]:,} of {fetched[host]:,}") for host in best])
+def _hosts(store: Store) -> str:
+    return charts.bars(
+        [
+            (host, found, requests, f"{found:,} of {requests:,}" + (f", +{left:,}" if left else ""))
+            for _, host, requests, found, left in prospects_of(store, every_host=True).hosts[:_TOP]
+        ]
+    )
 
 
 def _hubs(pages: Sequence[PageSummary], collected: Sequence[PageSummary]) -> str:

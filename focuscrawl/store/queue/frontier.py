@@ -12,16 +12,16 @@ from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, U
 from focuscrawl.store.engines.database import Database
 from focuscrawl.store.queue.hosts import Hosts
 from focuscrawl.store.queue.pace import ADDRESS_ALLOWANCE, MAX_PAUSE, Pace, backoff
-from focuscrawl.store.queue.urls import RANK, URL_COLUMNS, URL_WIDTH, Urls, record_in
+from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, Urls, record_in
 
 LEASE_SECONDS = 30.0
 _TARPIT = 8.0  # Seconds. Hosts whose last reply took longer share half of the open requests at most.
-_STALE_DISCOUNT = 1.05
 _LONG_FAILING = 6  # Failures in a row, after which a new run gives a host one request to show that it is back.
-# CROSS JOIN makes SQLite walk the hosts in order of rank.
+# CROSS JOIN makes SQLite walk the hosts in order of their best URLs.
 _HOSTS = "hosts CROSS JOIN servers WHERE servers.name = hosts.domain"
 _READY_AT = "{greatest}(ready_at, closed_until, free_at)"
 _MAX_STEPS = 2000  # Bounds one call when a long run of queued URLs is refused.
+_LONGEST_TURN = 10.0  # Seconds that a host may keep the others waiting beyond the delay, with `in_order`.
 _PROMPT = 1.0  # A host that takes longer than this to answer is not waited for.
 
 
@@ -35,10 +35,7 @@ class QueueOutlook(NamedTuple):
 class _ReadyHost(NamedTuple):
     host: str
     best: float
-    rank: float
-    discount: float
     seconds: float
-    domain_requests: int
 
 
 class Frontier:
@@ -46,7 +43,7 @@ class Frontier:
         self._db, self._owner, self._pace = db, owner, pace
         self._urls = Urls(db)
         self._under_cap = f"requests + open_requests < {int(pace.max_per_host or 2**62)}"
-        self._open = f"rank IS NOT NULL AND rank >= {float(pace.floor)} AND {self._under_cap}"
+        self._open = f"best IS NOT NULL AND best >= {float(pace.floor)} AND {self._under_cap}"
         # It takes the present moment four times.
         self._ready = f"""ready_at <= ? AND closed_until <= ? AND (busy = 0 OR (owner = {int(owner)}
             AND busy < {pace.at_once} AND crawl_delay = 0 AND failures = 0 AND fetched > 0 AND stock_answer = ''))
@@ -62,12 +59,9 @@ class Frontier:
         slow_slots = max(1, slots // 2) - self._slow_requests() if slots else count
         for _ in range(_MAX_STEPS):
             ready = self._ready_host(now, slow_slots > 0) if len(leases) < count else None
-            if ready is None or (ready.rank < 1 and ready.rank < self._bar(now, ready.host)):
+            if ready is None or self._should_wait(ready, now):
                 break
-            if ready.discount > _STALE_DISCOUNT * (discount := self._pace.discount(ready.domain_requests)):
-                self._db.run("UPDATE hosts SET discount = ? WHERE host = ?", discount, ready.host)
-                self._set_best(ready.host, ready.best)
-            elif lease := self._lease_from(ready.host, ready.best, now, refusal):
+            if lease := self._lease_from(ready.host, ready.best, now, refusal):
                 leases.append(lease)
                 slow_slots -= ready.seconds > _TARPIT
         return leases
@@ -116,19 +110,17 @@ class Frontier:
         free_at = asked * (now + self._pace.delay)
         if result.reply.status == 429 and result.retry_after and self._is_sibling_paused(record.host, domain, now):
             free_at = max(free_at, ready_at)  # The limit is evidently the whole domain's.
-        requests = self._db.value(
+        self._db.run(
             """UPDATE servers SET open_requests = open_requests - 1, requests = requests + ?,
-            free_at = {greatest}(free_at, ?) WHERE name = ? RETURNING requests""",
+            free_at = {greatest}(free_at, ?) WHERE name = ?""",
             *(sent, free_at, domain),
         )
-        discount = self._pace.discount(requests)
         address = result.address if result.address not in ("", domain.strip("[]")) else address
         self._db.run(
             """UPDATE hosts SET busy = busy - 1, ready_at = ?, closed_until = ?, crawl_delay = ?, seconds = ?,
-            failures = ?, trouble = ?, fetched = fetched + ?, address = ?, discount = ?,
-            rank = CASE WHEN best > 1 THEN best ELSE best * ? END,
+            failures = ?, trouble = ?, fetched = fetched + ?, address = ?,
             first_page = CASE WHEN first_page = 0 THEN ? ELSE first_page END WHERE host = ?""",
-            *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, sent, address, discount, discount),
+            *(ready_at, closed_until, crawl_delay, seconds, failures, trouble, sent, address),
             *(record.id if result.page or result.outcome == Outcome.UNCHANGED else 0, record.host),
         )
 
@@ -146,7 +138,7 @@ class Frontier:
         """Hosts that have queued URLs but may not be asked now, and why."""
         rows = self._db.rows(
             f"""SELECT host, trouble FROM {_HOSTS} AND {self._open} AND {_READY_AT} > ?
-            AND (trouble != '' OR crawl_delay > 30) ORDER BY rank DESC""",
+            AND (trouble != '' OR crawl_delay > 30) ORDER BY best DESC""",
             self._db.now(),
         )
         return [(host, trouble or "long Crawl-delay") for host, trouble in rows]
@@ -189,8 +181,8 @@ class Frontier:
 
     def _ready_host(self, now: float, slow_too: bool) -> _ReadyHost | None:
         row = self._db.row(
-            f"""SELECT host, best, rank, discount, seconds, requests FROM {_HOSTS} AND {self._open} AND {self._ready}
-            AND seconds <= ? ORDER BY rank DESC LIMIT 1 {{skip_locked}}""",
+            f"""SELECT host, best, seconds FROM {_HOSTS} AND {self._open} AND {self._ready}
+            AND seconds <= ? ORDER BY best DESC LIMIT 1 {{skip_locked}}""",
             *(now, now, now, now, MAX_PAUSE if slow_too else _TARPIT),
         )
         return _ReadyHost._make(row) if row else None
@@ -203,18 +195,25 @@ class Frontier:
         statement = "SELECT sum(busy) FROM hosts WHERE busy > 0 AND owner = ? AND seconds > ?"
         return int(self._db.value(statement, self._owner, _TARPIT) or 0)
 
-    def _bar(self, now: float, host: str) -> float:
-        """The least rank worth a request now, given what a prompt host will offer in a moment."""
-        if not self._pace.patience:
-            return 0.0
-        soon = now + self._pace.delay + 0.01
+    def _should_wait(self, ready: _ReadyHost, now: float) -> bool:
+        """Whether a host that is only waiting out its delay has a far better URL, or with `in_order`, a better one."""
+        pace, soon = self._pace, now + self._pace.delay + 0.01
+        if pace.in_order:
+            first = self._db.value(
+                f"""SELECT host FROM {_HOSTS} AND {self._open} AND closed_until <= ? AND ready_at <= ?
+                ORDER BY best DESC LIMIT 1""",
+                *(now, soon + _LONGEST_TURN),
+            )
+            return first not in (None, ready.host)
+        if not pace.patience or ready.best >= 1:
+            return False
         best = self._db.value(
-            f"""SELECT rank FROM {_HOSTS} AND {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
+            f"""SELECT best FROM {_HOSTS} AND {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
             AND seconds < ? AND crawl_delay <= ? AND (open_requests = 0 OR leased_at > ?)
-            ORDER BY rank DESC LIMIT 1""",
-            *(host, soon, now, _PROMPT, self._pace.delay, now - _PROMPT),
+            ORDER BY best DESC LIMIT 1""",
+            *(ready.host, soon, now, _PROMPT, pace.delay, now - _PROMPT),
         )
-        return self._pace.patience * min(best or 0.0, 1.0)
+        return bool(ready.best < pace.patience * min(best or 0.0, 1.0))
 
     def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[UrlRecord], str]) -> Lease | None:
         rows = self._db.rows(
@@ -261,8 +260,7 @@ class Frontier:
         return int(token)
 
     def _set_best(self, host: str, best: float | None) -> None:
-        rank = RANK.format("CAST(? AS DOUBLE PRECISION)")
-        self._db.run(f"UPDATE hosts SET best = ?, rank = {rank} WHERE host = ?", best, best, best, best, host)
+        self._db.run("UPDATE hosts SET best = ? WHERE host = ?", best, host)
 
     def _reclaim(self, condition: str, *values: object) -> None:
         def take_back() -> None:

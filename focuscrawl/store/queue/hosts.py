@@ -1,12 +1,22 @@
 """What is known of each host apart from its queue: its domain, its robots.txt, and whether it is turning us away."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
 from focuscrawl.core.records import RobotsFile
 from focuscrawl.store.engines.database import Database
+from focuscrawl.store.schema import COLLECTED
 from focuscrawl.web.locating.domains import domain_of
 from focuscrawl.web.locating.robots import ROBOTS_LIFETIME
+
+
+class HostYield(NamedTuple):
+    url: str  # Of its first page; '' if it has given none.
+    host: str
+    requests: int
+    on_topic: int
+    left: int = 0  # An estimate.
 
 
 class Hosts:
@@ -27,6 +37,18 @@ class Hosts:
             """INSERT INTO servers (name, open_requests, requests) SELECT domain, sum(busy), sum(fetched) FROM hosts
             WHERE 1 = 1 GROUP BY domain ON CONFLICT DO NOTHING"""
         )
+
+    def yields(self) -> list[HostYield]:
+        """For each host that has been asked."""
+        rows = self._db.rows(
+            f"""SELECT coalesce((SELECT url FROM urls WHERE id = first_page), ''), hosts.host, fetched,
+            coalesce(found, 0) FROM hosts LEFT JOIN (SELECT host, count(*) AS found FROM pages JOIN urls USING (id)
+            WHERE {COLLECTED} GROUP BY host) AS finds ON finds.host = hosts.host WHERE fetched > 0"""
+        )
+        return [HostYield(*row) for row in rows]
+
+    def addresses(self, hosts: Iterable[str]) -> dict[str, str]:
+        return dict(self._db.rows("SELECT host, address FROM hosts WHERE host {among}", self._db.among(hosts)))
 
     def first_page(self, host: str) -> int:
         return int(self._db.value("SELECT first_page FROM hosts WHERE host = ?", host) or 0)

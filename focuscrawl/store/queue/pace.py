@@ -1,6 +1,5 @@
 """How soon a server may be asked again."""
 
-import math
 from dataclasses import dataclass
 
 from focuscrawl.core.records import Cause, FetchResult, Outcome
@@ -19,7 +18,7 @@ class Pace:
     per_host: int = 1
     max_per_host: int = 0
     patience: float = 0.0  # A URL waits while a briefly busy host has one that is 1 / patience times as good.
-    spread: bool = False
+    in_order: bool = False  # Wait for the best host, so that the order of requests does not depend on the clock.
     floor: float = 0.0  # URLs of lower priority are not this run's business.
 
     @property
@@ -30,10 +29,6 @@ class Pace:
         # A Crawl-delay longer than a run will wait starts after the first page, or no page would ever be fetched.
         asked = 0 if result.outcome == Outcome.POSTPONED and crawl_delay > _LONG_CRAWL_DELAY else crawl_delay
         return max(self.delay, asked, min(result.seconds, _LONGEST_SLOW_GAP) if result.seconds > SLOW_REPLY else 0)
-
-    def discount(self, requests: int) -> float:
-        """A much-used domain's links count for less, so that equally good domains share the budget."""
-        return 1 / (1 + 0.25 * math.log1p(requests / 10)) if self.spread else 1.0
 
 
 def backoff(result: FetchResult, failures: int, gap: float) -> float:

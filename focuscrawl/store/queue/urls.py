@@ -1,6 +1,6 @@
 """Every known URL, with its evidence, its priority and its state: queued, leased, done or parked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import DEFERRED, FetchPurpose, Lease, Tier, UrlRecord
@@ -9,7 +9,6 @@ from focuscrawl.store.queue.hosts import Hosts
 
 URL_COLUMNS = ", ".join(f"urls.{name}" for name in UrlRecord._fields)
 URL_WIDTH = len(UrlRecord._fields)
-RANK = "CASE WHEN {0} > 1 THEN {0} ELSE {0} * hosts.discount END"  # Tiers are above the hosts' discounts.
 
 _CHANGING = [name for name in UrlRecord._fields if name not in ("id", "url", "host", "url_terms", "first_seen")]
 _CHANGING += ["priority", "reason", "state"]
@@ -19,6 +18,7 @@ _UPSERT = f"""INSERT INTO urls ({", ".join(UrlRecord._fields)}, priority, reason
 
 
 _EXACT = 200_000
+_ROWS_A_BATCH = 5000
 # Seconds before a later run tries again, by how many runs have failed.
 _RETRY_INTERVALS = (0, 0, 600, 3600, 6 * 3600, 86400, 3 * 86400, 7 * 86400, 30 * 86400)
 
@@ -82,9 +82,8 @@ class Urls:
         if new := best.keys() - current.keys():
             Hosts(self._db).add(new)
         self._db.run_many(
-            f"""UPDATE hosts SET best = ?, rank = {RANK.format("CAST(? AS DOUBLE PRECISION)")}
-            WHERE host = ? AND (best IS NULL OR best < ?)""",
-            [(p, p, p, p, host, p) for host, p in sorted(best.items()) if p > (current.get(host) or -1)],
+            "UPDATE hosts SET best = ? WHERE host = ? AND (best IS NULL OR best < ?)",
+            [(p, host, p) for host, p in sorted(best.items()) if p > (current.get(host) or -1)],
         )
 
     def reprioritise(self, records: Sequence[tuple[UrlRecord, float]]) -> None:
@@ -101,7 +100,21 @@ class Urls:
         return self._queued("host = ? AND state = 'queued' ORDER BY priority DESC LIMIT ?", host, limit)
 
     def best_hosts(self, limit: int) -> list[str]:
-        return self._db.column("SELECT host FROM hosts WHERE rank IS NOT NULL ORDER BY rank DESC LIMIT ?", limit)
+        return self._db.column("SELECT host FROM hosts WHERE best IS NOT NULL ORDER BY best DESC LIMIT ?", limit)
+
+    def best_priority(self) -> float:
+        """An upper bound for the queue."""
+        return float(self._db.value("SELECT best FROM hosts WHERE best IS NOT NULL ORDER BY best DESC LIMIT 1") or 0)
+
+    def by_score(self) -> Iterator[list[Row]]:
+        """The URL, score, host, depth and anchor of each page that waits, the best first."""
+        waiting = "FROM urls WHERE state = 'queued' AND purpose = 'visit' AND relation != 'search'"
+        ids = self._db.column(f"SELECT id {waiting} ORDER BY priority - tier DESC, id")
+        for start in range(0, len(ids), _ROWS_A_BATCH):
+            yield self._db.rows(
+                f"SELECT url, priority - tier, host, depth, anchor {waiting} AND id {{among}} ORDER BY 2 DESC, id",
+                self._db.among(ids[start : start + _ROWS_A_BATCH]),
+            )
 
     def queued(self) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE state = 'queued'"))

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.core.records import Link, Relation
 from focuscrawl.web.locating.urls import hide_passwords, normalise, origin_of
-from focuscrawl.web.media import extension_of, kind_of_extension, kind_of_type
+from focuscrawl.web.media import FEED, extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.template import title_parts
 
 MAX_LINKS = 5000
@@ -20,7 +20,7 @@ _HEADINGS = frozenset(("h1", "h2", "h3", "h4"))
 _SELECTOR = (
     "a[href], area[href], frame[src], iframe[src], audio[src], video[src], source[src], embed[src], object[data], "
     "link[rel~=enclosure], link[type='application/rss+xml'], link[type='application/atom+xml'], h1, h2, h3, h4, "
-    "link[rel~=next i], link[hreflang]"
+    "link[rel~=next i], link[hreflang], link[rel~=search][type*=opensearch]"
 )
 _PLAYED = ("audio", "video")
 _SAYS_NOTHING = re.compile(
@@ -57,7 +57,7 @@ def find_links(
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
-    heading, headings = "", list[str]()
+    heading, headings, has_feed = "", list[str](), False
     untitled: dict[str, str] = {}  # Recordings whose links say nothing, and the heading above each.
     for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
         tag = node.tag or ""
@@ -84,6 +84,11 @@ def find_links(
         kind = kind_of_extension(extension_of(url)) if "." in url[-8:] or "?" in url else ""
         if around.isspace() and anchor.count(" ") < 2 and kind not in ("", "html"):
             around = _card_text(node, anchor)
+        relation = Relation.SECTION if "tag" in rel else Relation.NONE
+        if tag == "link" and "search" in rel:
+            relation = Relation.FEED
+        elif tag == "link" and hint == FEED and not has_feed:  # Later ones are mostly those of comments.
+            relation, has_feed = Relation.FEED, True
         untitled.pop(url, None)
         if (kind in _PLAYED or hint in _PLAYED) and _SAYS_NOTHING.fullmatch(anchor):
             anchor, untitled[url] = "", heading
@@ -95,7 +100,7 @@ def find_links(
             hint,
             menu,
             "nofollow" in rel,
-            Relation.SECTION.value if "tag" in rel else Relation.NONE.value,
+            relation.value,
         )
     if untitled:
         _describe_recordings(links, untitled, _headline(title, headings), tree)

@@ -18,8 +18,18 @@ _WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"
 _SIDELINE = re.compile(r"sidebar|widget(?! blog)|related|comment|menu|\bnav|popular|recent|breadcrumb")
 _FILING = re.compile(r"tag|categ|label|meta|posted|topic|taxonom|catlinks|byline|info|post|entry|article")
 _CLOUD = re.compile(r"cloud|sidebar|menu|cat-item|\bnav")
-_BREADCRUMBS = "[class*=breadcrumb] a[href], [id*=breadcrumb] a[href], [aria-label=breadcrumb i] a[href]"
-_POST_CLASS = re.compile(r"(?:^| )(?:category|tag)-([^\s%]*[^\s\d%][^\s%]*)")  # WordPress puts these on each post.
+_BREADCRUMBS = (
+    ":is([class*=breadcrumb], [id*=breadcrumb], [aria-label=breadcrumb i], [itemtype*=BreadcrumbList]) a[href]"
+)
+# WordPress and WooCommerce put these on each post.
+_POST_CLASS = re.compile(r"(?:^| )(?:category|tag|product_cat|product_tag)-([^\s%]*[^\s\d%][^\s%]*)")
+# How site software names a page's section without a tag link, by a word that shows that the markup is there.
+_DECLARATIONS = {
+    "article:": "meta[property='article:section'], meta[property='article:tag']",
+    "current-menu-parent": ".menu-item-type-taxonomy.current-menu-parent > a",
+    "quarto-category": ".quarto-title .quarto-category",
+    "dt-tag": ".dt-tags > *",
+}
 _MAX_ENTRIES = 500
 _MAX_FILED = 15  # More tags than this side by side are a tag cloud.
 _TEASER_CHARS = 2000
@@ -52,6 +62,7 @@ def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sect
     for node, names in _filing_marks(tree, target_of) if may_have_sections else ():
         owners = (owner_of[up.mem_id] for up in (node, *_ancestors(node)) if up.mem_id in owner_of)
         filed[next(owners, "") if len(titles) > 1 else ""] += names
+    filed[""] += _declared_sections(markup, url, target_of)
     entries = {
         target: Entry(
             squeeze(node.text(separator=" "))[:200],
@@ -60,9 +71,7 @@ def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sect
         )
         for (target, node), parts in zip(titles.items(), blocks, strict=True)
     }
-    return Filing(
-        entries, names_itself, tuple(dict.fromkeys([*filed[""], *_declared_sections(markup, url, target_of)]))
-    )
+    return Filing(entries, names_itself, tuple(dict.fromkeys(filed[""])))
 
 
 def _title_links(tree: LexborHTMLParser) -> Iterator[LexborNode]:
@@ -116,6 +125,12 @@ def _blocks(titles: list[LexborNode]) -> list[list[LexborNode]]:
 def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[tuple[LexborNode, list[str]]]:
     """Elements that file their post, each with the names that it gives."""
     groups: defaultdict[int, list[tuple[LexborNode, list[str]]]] = defaultdict(list)
+    posts = [
+        (post, _POST_CLASS.findall(post.attributes.get("class") or ""))
+        for post in tree.css(".hentry, .type-post, .type-product")[:_MAX_ENTRIES]
+    ]
+    # Where posts name their sections, an unmarked link to another section belongs to a teaser beside them.
+    of_posts = {name for _, names in posts for name in names}
     for node in tree.css("a[href]")[: 10 * _MAX_ENTRIES]:
         attributes = node.attributes
         declared = not {"tag", "category"}.isdisjoint((attributes.get("rel") or "").split())
@@ -125,6 +140,7 @@ def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[t
         near = list(islice(_ancestors(node), 4))
         marks = " ".join(map(_marks, [node, *near[:3]]))
         in_post = _FILING.search(marks) or any(up.tag == "article" for up in near)
+        in_post = in_post and not (of_posts and of_posts.isdisjoint(listing_url(target).slugs))
         if (
             near
             and (declared or in_post)
@@ -134,19 +150,26 @@ def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[t
             groups[holder.mem_id].append((node, section_names(target, node.text(separator=" "))))
     for group in groups.values():
         yield from group if len(group) <= _MAX_FILED else ()
-    for post in tree.css(".hentry, .type-post")[:_MAX_ENTRIES]:
-        yield post, _POST_CLASS.findall(post.attributes.get("class") or "")
+    yield from posts
 
 
 def _declared_sections(markup: Markup, url: str, target_of: LinkResolver) -> Iterator[str]:
-    tree = markup.tree
-    if "article:" not in markup.source and "readcrumb" not in markup.source:  # Far quicker than a walk of the tree.
-        return
-    for meta in tree.css("meta[property='article:section'], meta[property='article:tag']")[: 2 * _MAX_FILED]:
-        yield (meta.attributes.get("content") or "")[:_NAME_CHARS]
-    for crumb in tree.css(_BREADCRUMBS)[1:6]:  # The first is the site itself.
+    tree, source = markup.tree, markup.source  # A look at the source is far quicker than a walk of the tree.
+    for selector in (selector for sign, selector in _DECLARATIONS.items() if sign in source):
+        for node in tree.css(selector)[: 2 * _MAX_FILED]:
+            yield squeeze(node.attributes.get("content") or node.text())[:_NAME_CHARS]
+    for crumb in tree.css(_BREADCRUMBS)[1:7] if "readcrumb" in source else ():  # The first is the site itself.
         if target_of(crumb.attributes.get("href") or "") not in (None, url):
             yield squeeze(crumb.text(separator=" "))[:_NAME_CHARS]
+    for up in (
+        tree.css("[rel=up][href], a[accesskey=u i][href]")[:1] if 'rel="up"' in source or "accesskey" in source else ()
+    ):
+        if (chapter := target_of(up.attributes["href"] or "")) and chapter != url:
+            yield last_slug(chapter)
+
+
+def last_slug(url: str) -> str:
+    return listing_url(url).series.partition("/")[2].rpartition("/")[2][:_NAME_CHARS]
 
 
 def section_names(url: str, anchor: str) -> list[str]:

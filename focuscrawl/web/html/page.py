@@ -7,10 +7,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from focuscrawl.core.records import Document, Link, Role
 from focuscrawl.web.html.links import find_links, link_resolver, squeeze
-from focuscrawl.web.html.listings import find_filing
+from focuscrawl.web.html.listings import find_filing, last_slug
 from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.html.roles import markers_of, related_links, role_of
+from focuscrawl.web.html.search_box import search_template
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import normalise, resolve
@@ -33,6 +34,7 @@ def read_html(
     agent: str = "",
     images: bool = False,
     fetched: Container[str] = (),
+    role: Role | None = None,
 ) -> Document:
     markup = parse(body, content_type)
     tree, encoding = markup.tree, markup.encoding
@@ -57,8 +59,9 @@ def read_html(
     filing = find_filing(markup, url, target_of, tagged)
     markers, declared = markers_of(tree, url), (tree.root and tree.root.attributes.get("lang")) or ""
     canonical_url = (canonical and normalise(canonical.attributes["href"] or "", base)) or ""
-    text = markup.content(markers.thread)[1]
-    role = role_of(markers, url, text, links, filing)
+    search = search_template(tree, url, base) if "<form" in markup.source or "<FORM" in markup.source else ""
+    _, text = main = markup.content(markers.thread)
+    role = role or role_of(markers, url, main, links, filing)
     links = related_links(url, role, links, filing)
     forward = (refresh and normalise(refresh[2], base, encoding)) or ""
     if forward == url:
@@ -80,9 +83,15 @@ def read_html(
         nofollow="nofollow" in rules,
         script_shell=whole is not None and _runs_scripts(whole, text),
         role=role.value,
-        sections=listing_url(url).slugs if role == Role.LISTING else filing.sections,
         provenance=provenance,
+        sections=filing.sections if role == Role.CONTENT else _names_of_listing(url),
+        search=search,
     )
+
+
+def _names_of_listing(url: str) -> tuple[str, ...]:
+    address = listing_url(url)
+    return (last_slug(url),) if address.shape == Shape.OTHER and "?" not in url else address.slugs
 
 
 def robots_rules(values: Iterable[str], agent: str) -> set[str]:

@@ -1,44 +1,29 @@
-"""Is this page content, or a listing of other pages? Links alone never make a listing: wikis and manuals have many."""
+"""Is this page content, or a listing of other pages? A fitted model decides, from counts."""
 
 import re
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from focuscrawl.core.fitted import fitted
 from focuscrawl.core.records import Link, Relation, Role
 from focuscrawl.web.html.listings import Filing, section_names
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
-from focuscrawl.web.locating.urls import host_of, path_of
+from focuscrawl.web.locating.urls import path_of
 
-# Each sign's points. A page with a positive sum is a listing.
-_POINTS = {
-    "always": -2.5,
-    "section URL": 3.0,
-    "archive URL": 2.5,
-    "index URL": 2.6,
-    "front page": 1.0,
-    "listing class": 4.0,
-    "listing schema": 1.5,
-    "shows posts": 1.5,
-    "mostly posts": 1.5,
-    "mostly links": 1.0,
-    "many dates": 1.0,
-    "further pages": 1.0,
-    "content class": -3.0,
-    "content schema": -2.0,
-    "names itself": -3.0,
-    "comment form": -2.0,
-    "prose alone": -1.5,
-    "thread": -5.0,
-}
 _LISTING_CLASSES = frozenset(
     ("archive", "category", "tag", "paged", "search-results", "blog", "list", "ns-14", "home-template", "tag-template")
 )
 _CONTENT_CLASSES = frozenset(("single", "single-post", "singular", "wp-singular", "post-template", "ns-0", "item-view"))
 _LISTING_SCHEMA = re.compile(r'"@type"\s*:\s*\[?\s*"(?:CollectionPage|SearchResultsPage)"')
-_CONTENT_SCHEMA = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting|QAPage|Recipe)"')
+_CONTENT_SCHEMA = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting|QAPage|Recipe|Product)"')
 _THREAD_URL = re.compile(r"[/?](?:threads?|topic|t|questions|discussion)/[^/]*\d|/t/[^/]+/\d|showthread|viewtopic")
+_JUDGED_CHARS = 10_000
 _COMMENT_FORM = "#commentform, #respond, #disqus_thread, textarea[name*=comment]"
+
+_MAX_ITEMS = 200
+
+Content = tuple[LexborNode | None, str]  # The main content and its text.
 
 
 class Markers(NamedTuple):
@@ -47,56 +32,71 @@ class Markers(NamedTuple):
     classes: frozenset[str]
     schema: str
     dates: int
+    articles: int
+    declared_type: str
     comment_form: bool
     thread: bool
 
 
 def markers_of(tree: LexborHTMLParser, url: str) -> Markers:
-    nodes = tree.css(f"script[type='application/ld+json'], time, {_COMMENT_FORM}")
+    nodes = tree.css(f"script[type='application/ld+json'], meta[property='og:type'], time, article, {_COMMENT_FORM}")
     tags = [node.tag for node in nodes]
     schema = " ".join(node.text() for node, tag in zip(nodes, tags, strict=True) if tag == "script")
     return Markers(
         frozenset(((tree.body and tree.body.attributes.get("class")) or "").split()),
         schema,
         tags.count("time"),
-        any(tag not in ("script", "time") for tag in tags),
+        tags.count("article"),
+        (nodes[tags.index("meta")].attributes.get("content") or "") if "meta" in tags else "",
+        not {"script", "meta", "time", "article"}.issuperset(tags),
         bool(_THREAD_URL.search(path_of(url))) or "DiscussionForumPosting" in schema,
     )
 
 
-def role_of(markers: Markers, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> Role:
-    points = sum(_POINTS[sign] for sign, holds in _signs(markers, url, text, links, filing).items() if holds)
-    return Role.LISTING if points > 0 else Role.CONTENT
+def role_of(markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing) -> Role:
+    chance = fitted("role").chances(_features(markers, url, content, links, filing))[0]
+    return Role.LISTING if chance >= 0.5 else Role.CONTENT
 
 
-def _signs(markers: Markers, url: str, text: str, links: tuple[Link, ...], filing: Filing) -> dict[str, object]:
+def _features(
+    markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing
+) -> dict[str, float]:
     own, entries = listing_url(url), filing.entries.values()
-    classes, schema = markers.classes, markers.schema
-    single = not classes.isdisjoint(_CONTENT_CLASSES)
-    in_links = sum(len(link.anchor) for link in links if not link.menu)
+    single = not markers.classes.isdisjoint(_CONTENT_CLASSES)
+    node, text = content
+    lines = [line for line in text[:_JUDGED_CHARS].split("\n") if line.strip()]
+    # A link that makes up a list's item is an entry. One inside a sentence is a reference.
+    listed = node.css("li > a:only-child, li > p > a:only-child, td > a, dt a")[:_MAX_ITEMS] if node else []
+    items = [size for item in listed if item.parent and 2 * (size := len(item.text())) > len(item.parent.text())]
+    anchors = [link.anchor for link in links if not link.menu]
     teasers = "".join("".join(entry.teaser for entry in entries).split())
-    starts = ["".join(line.split())[:30] for line in text[:1500].split("\n") if len(line) > 60]
-    teased = sum(len(entry.teaser.split()) > len(entry.title.split()) for entry in entries)
+    starts = ["".join(line.split())[:30] for line in lines[:40] if len(line) > 60]
     return {
-        "always": True,
-        "section URL": own.shape == Shape.SECTION,
-        "archive URL": own.shape == Shape.ARCHIVE,
-        "index URL": own.shape == Shape.INDEX,
-        "front page": path_of(url) in ("/", "/index.html", "/index.php"),
-        "listing class": not classes.isdisjoint(_LISTING_CLASSES) and not single,
-        "listing schema": _LISTING_SCHEMA.search(schema),
-        "shows posts": teased >= 3,
-        "mostly posts": teased >= 1 and 2 * sum(start in teasers for start in starts) >= len(starts),
-        "mostly links": in_links > 0.5 * len(text) and own.shape != Shape.OTHER,
-        "many dates": markers.dates >= 4 and (teased >= 3 or in_links > 0.5 * len(text)),
-        "further pages": (teased >= 3 or own.shape != Shape.OTHER)
-        and any(_is_further_page(link.url, url) for link in links),
-        "content class": single,
+        "section_url": own.shape == Shape.SECTION,
+        "archive_url": own.shape == Shape.ARCHIVE or own.number > 0,
+        "index_url": own.shape == Shape.INDEX,
+        "front_page": "/" not in own.series and "?" not in own.series,
+        "listing_class": not markers.classes.isdisjoint(_LISTING_CLASSES) and not single,
+        "listing_schema": bool(_LISTING_SCHEMA.search(markers.schema)),
+        "entries": len(entries),
+        "teasers": sum(len(entry.teaser.split()) > len(entry.title.split()) for entry in entries),
+        "teaser_share": sum(start in teasers for start in starts) / (len(starts) + 1),
+        "link_share": sum(map(len, anchors)) / (len(text) + 1),
+        "item_share": sum(items) / (len(text[:_JUDGED_CHARS]) + 1),
+        "items": len(items),
+        "item_length": sum(items) / (len(items) + 1),
+        "dates": markers.dates,
+        "articles": markers.articles,
+        "further_pages": any(_is_further_page(link.url, url) for link in links),
+        "content_class": single,
+        "content_schema": 0 < len(_CONTENT_SCHEMA.findall(markers.schema)) < 3,
+        "declared_article": markers.declared_type in ("article", "product"),
         "thread": markers.thread,
-        "content schema": 0 < len(_CONTENT_SCHEMA.findall(schema)) < 3,
-        "names itself": filing.names_itself and own.shape == Shape.OTHER,
-        "comment form": markers.comment_form,
-        "prose alone": not entries and in_links < 0.1 * len(text) and len(text) > 300,
+        "names_itself": filing.names_itself,
+        "comment_form": markers.comment_form,
+        "filed": bool(filing.sections),
+        "longest_line": max(map(len, lines), default=0),
+        "prose_share": sum(len(line) for line in lines if len(line) > 150) / (sum(map(len, lines)) + 1),
     }
 
 
@@ -113,12 +113,7 @@ def related_links(url: str, role: Role, links: tuple[Link, ...], filing: Filing)
         elif listing and (entry := filing.entries.get(link.url)):
             link = link._replace(anchor=entry.title, context=entry.teaser, menu=False)
             link = link._replace(relation=Relation.ENTRY.value, sections=entry.sections)
-        elif (
-            listing
-            and not (filing.entries or link.menu)
-            and target.shape == Shape.OTHER
-            and host_of(link.url) == host_of(url)
-        ):
+        elif listing and not (filing.entries or link.menu or link.relation) and target.shape == Shape.OTHER:
             link = link._replace(relation=Relation.ENTRY.value) if path_of(link.url) != "/" else link
         related.append(link)
     return tuple(related)

@@ -1,5 +1,6 @@
 """Which host names belong to one owner, by the Public Suffix List that is bundled with publicsuffixlist."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -17,3 +18,8 @@ def _suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList()
+
+
+def is_within(host: str, domains: Iterable[str]) -> bool:
+    """Whether the host is one of these domains or lies under one. Every host lies under ""."""
+    return any(not domain or host == domain or host.endswith(f".{domain}") for domain in domains)

@@ -9,16 +9,15 @@ from urllib.parse import unquote
 from focuscrawl.web.locating.urls import host_of, path_of
 
 _SECTION_WORDS = (
-    r"tags?|tagged|categor(?:y|ies|ia|ias|ie|ía)|kategor(?:i|ie|ien|ia|ier)|cat|labels?|etiquetas?|etiquettes?|etiket"
-    r"|schlagw(?:ort|orte)|stichwort|rubri(?:k|que|ka)|topics|themen|stikkord|taxonomy/term"
+    r"tags?|tagged|categor(?:y|ies|ia|ias|ie|ía)|kategor(?:i|ie|ien|ia|ier)|labels?|etiquetas?|etiquettes?|etiket"
+    r"|schlagw(?:ort|orte)|stichwort|rubri(?:k|que|ka)|themen|stikkord|taxonomy/term|product-(?:category|tag)"
 )
 _SECTION = re.compile(
     rf"/(?:{_SECTION_WORDS})/(.+)|/(?:{_SECTION_WORDS}):(.+)|[?&](?:tag|cat|category(?:_name)?|label)=([^&]+)"
+    r"|/collections/([^/]+)$"
 )
-_FORUM_BOARD = r"^/c/(?:[^/]+/){1,2}\d+$|/(?:viewforum|forumdisplay)\.php\?|/forums/[^/]+\.\d+$"
-_INDEX = re.compile(
-    rf"/(?:{_SECTION_WORDS}|archives?|archiv|archivos?|blog|posts|articles|news)(?:/|\.html?)?$|{_FORUM_BOARD}"
-)
+_FORUM_BOARD = re.compile(r"^/c/(?:[^/]+/){1,2}\d+$|/(?:viewforum|forumdisplay)\.php\?|/forums/[^/]+\.\d+$")
+_INDEX = re.compile(rf"/(?:{_SECTION_WORDS}|topics|archives?|archiv|archivos?|blog|posts?|articles|news|forums?)$")
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 # A post that is named "1984" or "42" follows its date, and is no archive.
 _ARCHIVE = re.compile(
@@ -35,8 +34,8 @@ _ENDING = re.compile(r"(?:/index)?\.(?:html?|php|aspx?)$")
 
 class Shape(Enum):
     OTHER = auto()
-    SECTION = auto()  # /tag/jazz/
-    INDEX = auto()  # /tags/, /blog/, or a forum's list of threads.
+    SECTION = auto()  # /tag/jazz/, or a board of a forum.
+    INDEX = auto()  # /tags/ or /blog/
     ARCHIVE = auto()  # /2019/05/, /author/ann/, or a further page of the home page.
 
 
@@ -55,10 +54,12 @@ def listing_url(url: str) -> ListingUrl:
         _SECTION.search(_BARE_NUMBER.sub("", path)) and _BARE_NUMBER.search(path)
     ):
         path, number = path[: paging.start()] + path[paging.end() :], int(paging[paging.lastindex or 0][:6])
-    path = _ENDING.sub("", path).rstrip("/")
+    path = _ENDING.sub("", path).rstrip("/").replace("/?", "?")
     shape = Shape.OTHER
     if section := _SECTION.search(path):
         shape, slugs = Shape.SECTION, tuple(section[section.lastindex or 0].partition("?")[0].split("/")[:4])
+    elif _FORUM_BOARD.search(path):
+        shape = Shape.SECTION
     elif _INDEX.search(path):
         shape = Shape.INDEX
     elif _ARCHIVE.search(path) or (number and path in ("", "/search")):

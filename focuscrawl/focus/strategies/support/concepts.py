@@ -10,8 +10,8 @@ from scipy import sparse
 
 from focuscrawl.focus.memory import TrainingPage
 from focuscrawl.focus.strategies.support.term_vectors import laid_out
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.focus.text.language import TERM_SPACE, term_id
+from focuscrawl.focus.text.lexicon import TERM_SPACE, term_id
+from focuscrawl.focus.text.queries import Queries
 from focuscrawl.focus.text.wordnet import WordNet
 
 _BROADER_SHARE = 0.5
@@ -32,10 +32,10 @@ class Concept:
 Concepts = dict[Hashable, Concept]
 
 
-def derived_concepts(wordnet: WordNet, extractor: FeatureExtractor, key_terms: Iterable[int]) -> Concepts:
+def derived_concepts(wordnet: WordNet, queries: Queries, key_terms: Iterable[int]) -> Concepts:
     """What WordNet files under the topic's words, and a concept for each key term of the seed documents."""
     concepts: Concepts = {}
-    english = extractor.query("en").language
+    english = queries.of("en").language
 
     def add(offset: int) -> Concept:
         if offset not in concepts:
@@ -52,7 +52,7 @@ def derived_concepts(wordnet: WordNet, extractor: FeatureExtractor, key_terms: I
         return concepts[offset]
 
     waiting: deque[int] = deque()
-    for phrase in extractor.topic.phrases:
+    for phrase in queries.phrases:
         senses = wordnet.senses(phrase)[:1] or [s for word in phrase.split() for s in wordnet.senses(word)[:1]]
         concepts[phrase] = Concept([("", phrase)], broader=[*senses])
         waiting += senses
@@ -72,8 +72,8 @@ def derived_concepts(wordnet: WordNet, extractor: FeatureExtractor, key_terms: I
 
 
 class ConceptSpace:
-    def __init__(self, concepts: Concepts, extractor: FeatureExtractor) -> None:
-        self._concepts, self._extractor = list(concepts.values()), extractor
+    def __init__(self, concepts: Concepts, queries: Queries) -> None:
+        self._concepts, self._queries = list(concepts.values()), queries
         self._lexicons = lru_cache(12)(self._lexicon)
         column_of = {key: column for column, key in enumerate(concepts)}
 
@@ -104,7 +104,7 @@ class ConceptSpace:
 
     def _lexicon(self, code: str) -> tuple[np.ndarray, sparse.csr_array, np.ndarray, sparse.csr_array]:
         """The labels as one language stems them. A concept with no label in it lends those that it has."""
-        spell = self._extractor.query(code).language.phrase_terms
+        spell = self._queries.of(code).language.phrase_terms
         labels: list[frozenset[int]] = []
         owners: list[list[int]] = []
         for column, concept in enumerate(self._concepts):

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from focuscrawl.core.records import Floats, Ints
-from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.focus.memory import TrainingPage, adjacency
+from focuscrawl.focus.memory import ON_TOPIC, TrainingPage, adjacency
 from focuscrawl.focus.strategies.support.term_vectors import laid_out
-from focuscrawl.focus.text.language import TERM_SPACE
+from focuscrawl.focus.text.lexicon import TERM_SPACE
 
 DEPTH = 3
 OTHER = DEPTH + 1  # The layer of pages with no short path to a target.

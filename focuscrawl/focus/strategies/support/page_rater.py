@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.evidence import SOURCE
 from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.evidence import SOURCE
-from focuscrawl.focus.ranking.ragged import unpack
-from focuscrawl.focus.ranking.ranker import Ranker, RankerContext
+from focuscrawl.focus.ragged import unpack
+from focuscrawl.focus.ranking.ranker import Ranker
 
 
 def ties_by_discovery(scores: Floats, records: Sequence[UrlRecord]) -> Floats:
@@ -20,7 +21,7 @@ def ties_by_discovery(scores: Floats, records: Sequence[UrlRecord]) -> Floats:
 class PageRater(Ranker):
     """A subclass supplies `fit` and `rate`."""
 
-    def __init__(self, context: RankerContext) -> None:
+    def __init__(self, context: FocusContext) -> None:
         super().__init__(context)
         self.worth: dict[int, float] = {}
         self._usual_worth = (0.0, 0.5)  # Of an off-topic and an on-topic page.

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from focuscrawl.core.records import Floats, Ints, TermVector
-from focuscrawl.focus.learner import ON_TOPIC
-from focuscrawl.focus.memory import TrainingPage
-from focuscrawl.focus.ranking.ragged import RaggedGroups
-from focuscrawl.focus.text.features import FeatureExtractor
-from focuscrawl.focus.text.language import TERM_SPACE, term_id
+from focuscrawl.focus.memory import ON_TOPIC, TrainingPage
+from focuscrawl.focus.ragged import RaggedGroups
+from focuscrawl.focus.text.lexicon import TERM_SPACE, term_id
+from focuscrawl.focus.text.queries import Queries
 
 
 def on_topic(pages: Sequence[TrainingPage]) -> list[TrainingPage]:
@@ -23,12 +22,12 @@ def unit(vector: Floats) -> Floats:
     return vector / (float(np.sqrt(np.square(vector).sum())) or 1.0)
 
 
-def words_vector(extractor: FeatureExtractor, pages: Sequence[TrainingPage]) -> Floats:
+def words_vector(queries: Queries, pages: Sequence[TrainingPage]) -> Floats:
     """The topic's own words by term id, as the languages of these pages stem them."""
     vector = np.zeros(TERM_SPACE, np.float32)
-    for language in {"", *(page.language for page in pages)}:
-        for phrase in extractor.query(language).wanted:
-            for term, share in phrase.shares.items():
+    for language in dict.fromkeys(["", *(page.language for page in pages)]):
+        for shares in queries.of(language).shares:
+            for term, share in shares.items():
                 vector[term_id(term)] = max(vector[term_id(term)], share)
     return unit(vector)
 

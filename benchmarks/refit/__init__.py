@@ -1,0 +1,1 @@
+"""Fit the shipped models on the stored webs."""

@@ -1,0 +1,85 @@
+"""Fit all shipped models from nothing, the same each time.
+
+    python -m benchmarks.refit                      # what `make refit` runs
+    python -m benchmarks.refit --leave-out FOLDER   # also fit them without each web, for benchmarks.replay --models
+
+The role model comes first. Then each round crawls the training topics with the models of the round before, and fits
+new ones on what it saw. Early rounds are guided by the labels, as their models know little.
+"""
+
+import argparse
+import pickle
+import random
+from collections.abc import Sequence
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.refit import trees
+from benchmarks.refit.crawls import collect, training_tasks
+from benchmarks.refit.recipes import OF_CRAWLS, ROLE
+from benchmarks.refit.roles import PAGE_TYPES, role_samples
+from benchmarks.refit.trees import Samples
+from benchmarks.replay import each_run
+from benchmarks.webs import ROOT, cache_path
+from focuscrawl.core.fitted import FittedModel
+
+SHIPPED = ROOT / "focuscrawl" / "core"
+# Each round's share of the training crawls, and the share of their requests that the labels guide.
+ROUNDS = ((0.08, 0.9), (0.12, 0.4), (0.2, 0.1), (1.0, 0.05))
+
+Runs = list[dict[str, Samples]]
+
+
+def refit_roles(webs: Sequence[str], leave_out: bool) -> None:
+    with get_context("fork").Pool() as pool:
+        samples = pool.map(role_samples, [*webs, PAGE_TYPES], 1)
+    trees.save(trees.fit(ROLE, samples), SHIPPED / "role.json", sum(len(one.targets) for one in samples))
+    for one in samples if leave_out else ():
+        model = FittedModel(**trees.fit(ROLE, [other for other in samples if other is not one]))
+        said, listing = model.chances(dict(zip(ROLE.features, one.rows.T, strict=True))) >= 0.5, one.targets == 1
+        print(f"{one.web} left out: {(said & ~listing).sum()} of {(~listing).sum()} content pages and "
+              f"{(~said & listing).sum()} of {listing.sum()} listings get the wrong role")  # fmt: skip
+
+
+def fit_one(runs: Runs, without: str, name: str) -> dict[str, Any]:
+    samples = [run[name] for run in runs if name in run and not {*run[name].web.split("+")} & {*without.split("+")}]
+    return trees.fit(OF_CRAWLS[name], samples)
+
+
+def fit_all(runs: Runs, folder: Path | None, without: str = "") -> dict[str, Any]:
+    with get_context("fork").Pool() as pool:
+        models = dict(zip(OF_CRAWLS, pool.map(partial(fit_one, runs, without), OF_CRAWLS, 1), strict=True))
+    for name, model in models.items() if folder else ():
+        assert folder
+        trees.save(model, folder / f"{name}.json", sum(len(run[name].targets) for run in runs if name in run))
+    return models
+
+
+def crawl_round(number: int, models: dict[str, Any], share: float, guidance: float) -> Runs:
+    tasks = [task for task in training_tasks(number) if random.Random(task["seed"] + "?").random() < share]
+    print(f"Round {number}: {len(tasks)} crawls", flush=True)
+    return each_run(partial(collect, models, guidance), tasks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--leave-out", type=Path, metavar="FOLDER")
+    folder = parser.parse_args().leave_out
+    webs = list(dict.fromkeys(task["web"] for task in training_tasks(0)))
+    refit_roles([web for web in webs if "+" not in web], bool(folder))
+    models = {name: trees.blank(recipe) for name, recipe in OF_CRAWLS.items()}
+    for number, (share, guidance) in enumerate(ROUNDS):
+        runs = crawl_round(number, models, share, guidance)
+        models = fit_all(runs, SHIPPED if number == len(ROUNDS) - 1 else None)
+    cache_path("samples").write_bytes(pickle.dumps(runs))  # For trying other recipes.
+    for web in webs if folder else ():
+        fit_all(runs, folder / web, web)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,275 @@
+"""Samples for the judge and the ranker, from crawls of the training topics under varied conditions."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchmarks.refit.recipes import OF_CRAWLS
+from benchmarks.refit.trees import Samples
+from benchmarks.replay import Replay, Setup
+from benchmarks.webs import OWN_TASKS, Task, Web
+from focuscrawl.core.fitted import Features, FittedModel, matrix_of
+from focuscrawl.core.records import Document, Floats, Relation, Role, UrlRecord
+from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.judging.logic import TopicJudge
+from focuscrawl.focus.learner import PageLinks, merge_links
+from focuscrawl.focus.memory import ENTRIES, PageMemory, TrainingPage
+from focuscrawl.focus.model import Model
+from focuscrawl.focus.strategies.learned import UNCOVERED_SHARE, Learned
+from focuscrawl.learning.classifier import fit_pages
+from focuscrawl.topics.topic import topic_of_words
+from focuscrawl.web.locating.listing_urls import listing_url
+from focuscrawl.web.locating.urls import host_of, path_of, url_id
+
+BLOGS = ("seth", "reilly", "enchufa2", "phase5", "prenses")  # Their sections can be hidden without a trace.
+RUNS_A_TOPIC = {"community": 4, "eiga": 3} | dict.fromkeys(BLOGS, 4)
+USUAL_RUNS = 2
+LEAST_BUDGET, MOST_BUDGET, REQUESTS_A_REFIT = 40, 100, 8
+LINKS_A_LOOK, PREVIEWS_A_LOOK, LINKS_A_PREVIEW = 25, 8, 600
+LEAST_WORTH_A_FETCH, MOST_FETCHES_AFTER, MOST_FETCHES_A_LISTING = 0.1, 20, 6
+NO_NAME = "my project"  # A topic that only its examples or its model define.
+JUDGES = ("guess", "verdict")
+# Subjects that the stored webs have next to nothing on.
+ABSENT_TOPICS = {
+    "en": "beekeeping, knitting, sailing, pottery, yoga, plumbing, gardening, fishing, wine, skiing, real estate, "
+    "dog training, wedding planning, car repair, ballet, carpentry, tax law, horse riding",
+    "de": "Imkerei, Stricken, Segeln, Angeln, Gartenbau, Steuerrecht",
+    "es": "apicultura, pesca, jardinería, ballet, carpintería",
+    "fr": "apiculture, tricot, voile, opéra, dentiste",
+    "tr": "arıcılık, balıkçılık, kayak, vergi hukuku",
+    "id": "sepak bola, musik, politik, astronomi",
+    "no": "fotball, fiske, politikk, strikking",
+    "ja": "養蜂, 編み物, 園芸, 確定申告",
+}
+T = TypeVar("T")
+
+
+def training_tasks(round_number: int) -> Iterator[Task]:
+    web = ""
+    for line in (OWN_TASKS / "training.txt").read_text().splitlines():
+        if line.startswith("["):
+            web = line.strip("[]")
+        elif line and not line.startswith("#"):
+            topic, _, labels = line.partition(": ")
+            for run in range(RUNS_A_TOPIC.get(web, USUAL_RUNS)):
+                seed = f"{web} {topic} {run} {round_number}"
+                wording = random.Random(seed).choice(topic.split(" | "))
+                yield {"web": web, "topic": wording, "labels": labels.split(", "), "run": run, "seed": seed}
+
+
+def collect(models: dict[str, Any], guidance: float, task: Task, web: Web) -> dict[str, Samples]:
+    """`guidance` is the share of the requests that go to a page known to be wanted, or to a random one."""
+    chance, wanted = random.Random(task["seed"]), sorted(web.wanted(task))
+    if len(wanted) < 8:
+        return {}
+    task = task | {"examples": chance.sample(wanted, chance.choice((1, 3, 3, 3, 5))) if task["run"] % 2 else []}
+    trained, seen = _trained_model(web, wanted, chance) if chance.random() < 0.12 else (None, [])
+    if (task["examples"] or trained) and chance.random() < (0.5 if trained else 0.12):
+        task["topic"] = NO_NAME
+    loaded = {name: FittedModel(**model) for name, model in models.items()}
+    replay = SamplingReplay(task, Setup(models=loaded.__getitem__, trained=trained), _varied(web, task, chance))
+    replay.sample(chance, guidance, set(seen))
+    return {
+        name: Samples(task["web"], *(np.concatenate(column) for column in zip(*parts, strict=True)))
+        for name, parts in replay.samples.items()
+    }
+
+
+def _varied(web: Web, task: Task, chance: random.Random) -> Web:
+    """The web as it is, or without the topic's sections, and with or without each way of asking it."""
+    if task["web"] in BLOGS and task["run"] >= 1 + chance.randrange(2):
+        web = web.without_sections(task["labels"])
+    if task["web"] != "community" and chance.random() < 0.45:
+        web = web.with_lists("sitemap.xml", named_in_robots=chance.random() < 0.6)
+    for name, share in (("feed", 0.2), ("llms.txt", 0.04)):
+        web = web.with_lists(name) if chance.random() < share else web
+    has_search = web.search and web.search.posts and task["web"] != "community"
+    return replace(web, answers_searches=bool(has_search) and chance.random() < 0.4)
+
+
+def _trained_model(web: Web, wanted: list[str], chance: random.Random) -> tuple[Model, list[str]]:
+    count = chance.choice((4, 10, 25, 60))
+    others = sorted({url for url, labels in web.labels.items() if labels} - set(wanted))
+    urls = chance.sample(wanted, min(count, len(wanted) // 3)) + chance.sample(others, min(2 * count, len(others) // 3))
+    pages = [TrainingPage(0, (document := web.documents[url]).language).read(document) for url in urls]
+    model = fit_pages(pages, np.array([url in wanted for url in urls]))
+    return replace(model, manifest={"learned_from": {"examples": len(urls)}}), urls
+
+
+class SamplingReplay(Replay):
+    def sample(self, chance: random.Random, guidance: float, trained_on: set[str]) -> None:
+        self.samples: defaultdict[str, list[tuple[Floats, Floats, Floats]]] = defaultdict(list)
+        self._chance, self._trained_on, self._previewed = chance, trained_on, defaultdict[int, int](int)
+        assert isinstance(self.learner.ranker, Learned)
+        self._ranker = self.learner.ranker
+        budget, looks = min(max(self.budget, LEAST_BUDGET), MOST_BUDGET), 0
+        while self.queue and len(self.fetched) < budget:
+            guided = chance.random() < guidance and len(self.fetched) >= len(self.given)
+            self.fetch(record := self._guided() if guided else self.pop())
+            if guided:  # Its label chose it, so it would give the judge a false idea of how often pages are on topic.
+                self._trained_on.add(record.url)
+            if len(self.fetched) % REQUESTS_A_REFIT == len(self.given) % REQUESTS_A_REFIT:
+                self.relearn()
+                self._sample_links()
+                if (looks := looks + 1) < 4 or looks % 2:
+                    self._sample_sources()
+                if looks in (2, 4, 7):
+                    self._sample_pages(self.learner.judge, 0.3)
+        self.learner.learn_now()
+        self._sample_pages(self.learner.judge, 1.0)
+        self._sample_other_crawls()
+        if chance.random() < 0.25:
+            doubtful = sorted(self._unlabelled(self.learner.memory.teaching()), key=lambda page: abs(page.score - 0.5))
+            self.learner.apply_labels({page.id: self._is_wanted(page) for page in doubtful[: chance.choice((8, 20))]})
+            self.learner.learn_now()
+            self._sample_pages(self.learner.judge, 1.0)
+
+    def _guided(self) -> UrlRecord:
+        records = list(self.queue.values())
+        good = [record for record in records if record.url in self.wanted]
+        sources = [record for record in records if record.relation and record.relation not in ENTRIES]
+        return self.queue.pop(self._chance.choice(self._chance.choice((good, good, sources, records)) or records).id)
+
+    def _is_wanted(self, page: TrainingPage) -> bool:
+        return bool(page.record and page.record.url in self.wanted)
+
+    def _unlabelled(self, pages: Sequence[TrainingPage]) -> list[TrainingPage]:
+        return [page for page in pages if page.label is None]
+
+    def _keep(self, name: str, features: Features, targets: Any, weights: Any, chosen: Any = slice(None)) -> None:
+        rows = matrix_of(features, OF_CRAWLS[name].features)
+        columns = (rows, np.array(targets, float), np.broadcast_to(np.array(weights, float), len(rows)))
+        self.samples[name].append((columns[0][chosen], columns[1][chosen], columns[2][chosen]))
+
+    def _sample_pages(self, judge: TopicJudge, weight: float, absent: bool = False) -> None:
+        """Every crawl counts about as much, however many pages it has."""
+        pages = judge.pages
+        chosen = [bool(v.label is None and v.record and v.record.url not in self._trained_on) for v in pages]
+        for name in JUDGES if any(chosen) else ():
+            targets = [self._is_wanted(page) and not absent for page in pages]
+            self._keep(name, judge.ways[0][0].features, targets, weight / (sum(chosen) + 20), chosen)
+
+    def _sample_other_crawls(self) -> None:
+        """The judge must also know a site that is all on topic, one that has nothing, and texts on their own."""
+        context, pages = self.learner.context, self.learner.memory.teaching()
+        examples, others = [page for page in pages if page.label], self._unlabelled(pages)
+        scores, on_topic, background = (
+            [page.score for page in pages],
+            list(filter(self._is_wanted, others)),
+            self._background(),
+        )
+        for pool in (on_topic, background, self._some(on_topic, 4) + background[:6]):
+            self._sample_pages(
+                _judge_of(context, examples + self._some(pool, self._chance.choice((1, 3, 10, 40)))), 0.3
+            )
+        if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
+            elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
+            self._sample_pages(
+                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 1.0, absent=True
+            )
+        self._sample_trained(context, self._some(others + background, len(others) + len(background)))
+        for page, score in zip(pages, scores, strict=True):
+            page.score = score
+
+    def _sample_trained(self, context: FocusContext, pages: list[TrainingPage]) -> None:
+        """Judge some pages with a model that was trained on the others, or with none, in a crawl or on their own."""
+        cut = self._chance.choice((10, 20, len(pages) // 2, len(pages) * 3 // 4))
+        targets, model = np.array(list(map(self._is_wanted, pages))), None
+        if 1 < targets[:cut].sum() < cut - 1 and self._chance.random() < 0.8:
+            model = replace(fit_pages(pages[:cut], targets[:cut]), manifest={"learned_from": {"examples": cut}})
+        if not (unseen := pages[cut:]) or (context.topic.name == NO_NAME and not model):
+            return
+        topic = topic_of_words(NO_NAME) if model and self._chance.random() < 0.5 else context.topic
+        if self._chance.random() < 0.5:
+            return self._sample_pages(_judge_of(replace(context, topic=topic, model=model), unseen), 0.6)
+        judge = _judge_of(replace(context, topic=topic, model=model), [])
+        for name in JUDGES:
+            self._keep(name, judge.ways[0][0].describe(unseen, judge.spaces), targets[cut:], 0.6 / (len(unseen) + 20))
+
+    def _background(self) -> list[TrainingPage]:
+        """Pages of the web that are not on topic, and that no ranker chose."""
+        taken = self.wanted | self.given | {record.url for record in self.fetched.values()}
+        urls = self._some(sorted(url for url, labels in self.web.labels.items() if labels and url not in taken), 25)
+        return [
+            self.learner.page_of(UrlRecord(url_id(url), url, host_of(url), depth=1), document, np.zeros(0, int))
+            for url in urls
+            if isinstance(document := self.web.fetch(url), Document)
+        ]
+
+    def _sample_links(self) -> None:
+        """The choice depends only on what the ranker sees, so that the fitted chances are true ones."""
+        ranked = self._ranked()
+        records = self._some(ranked[:40], LINKS_A_LOOK) + self._some(ranked[40:300], LINKS_A_LOOK)
+        records = [r for r in records + self._some(ranked[300:], LINKS_A_LOOK) if r.url not in self._trained_on]
+        if records:
+            self._keep("chance", self._ranker.describer.describe(records), [r.url in self.wanted for r in records], 1)
+
+    def _sample_sources(self) -> None:
+        """What would fetching a URL that is not wanted lead to? Each kind of source gets its turn."""
+        open_ones = [r for r in self._ranked() if r.url not in self.wanted and self._previewed[r.id] < 3]
+        by_kind = defaultdict(list)
+        for record in open_ones:
+            is_guess = record.relation == Relation.GUESS
+            by_kind[
+                record.relation, record.place * is_guess, listing_url(record.url).shape, path_of(record.url) == "/"
+            ].append(record)
+        firsts = [self._chance.choice(kind[: self._chance.choice((2, 30))]) for kind in by_kind.values()]
+        records = list(dict.fromkeys(self._some(open_ones[:12], 3) + self._some(firsts, PREVIEWS_A_LOOK)))
+        if not records:
+            return
+        previews = list(map(self._preview, records))
+        pages = [found.page for found in previews if found.page]
+        for page, score in zip(pages, self.learner.judge.scores(pages), strict=True):
+            page.score = score
+        uncovered = [merge_links(found, self.queue, self.crawl.done, {}) for found in previews]
+        everything = [record for group in uncovered for record in group]
+        prices = np.array(self._ranker.prices(everything)) if everything else np.zeros((2, 0))
+        parts = np.split(prices, np.cumsum(list(map(len, uncovered)))[:-1], axis=1)
+        finds, fetches = np.array([self._outcome(group, *part) for group, part in zip(uncovered, parts, strict=True)]).T
+        self._keep("worth", self._ranker.describer.describe(records), finds / fetches, fetches)
+
+    def _ranked(self) -> list[UrlRecord]:
+        return sorted((r for r in self.queue.values() if not r.tier), key=lambda record: -self.priority[record.id])
+
+    def _some(self, things: list[T], count: int) -> list[T]:
+        return self._chance.sample(things, min(count, len(things)))
+
+    def _preview(self, record: UrlRecord) -> PageLinks:
+        self._previewed[record.id] += 1
+        reply = self.web.fetch(record.url)
+        if isinstance(reply, Document):
+            return self.learner.links_of(record, self.crawl.analyse(record, reply), len(self.fetched))
+        return self.links_of_list(record, self._chance.sample(reply or [], min(len(reply or []), LINKS_A_PREVIEW)))
+
+    def _outcome(self, uncovered: list[UrlRecord], chances: Floats, worth: Floats) -> tuple[float, float]:
+        """The finds and the requests of a fetch, and of then fetching the best that it uncovered."""
+        # A listing that is worth r finds a request stands for 1 / (1 - r) requests.
+        is_listing = np.array(list(map(self._is_listing, uncovered)), bool)
+        hopes = np.where(is_listing, worth, chances)
+        costs = np.where(is_listing, (1 / (1 - worth)).clip(1, MOST_FETCHES_A_LISTING), 1)
+        gains = np.where(is_listing, worth * costs * UNCOVERED_SHARE, [r.url in self.wanted for r in uncovered])
+        known = np.array([self.priority[r.id] if r.id in self.queue else 0 for r in uncovered])
+        order = [n for n in np.argsort(-hopes, kind="stable") if hopes[n] >= max(LEAST_WORTH_A_FETCH, 2 * known[n])]
+        order = order[:MOST_FETCHES_AFTER]
+        if not order:
+            return 0, 1
+        best = order[: int(np.argmax(np.cumsum((hopes * costs)[order]) / (1 + np.cumsum(costs[order])))) + 1]
+        return float(gains[best].sum()), 1 + float(costs[best].sum())
+
+    def _is_listing(self, record: UrlRecord) -> bool:
+        document = self.web.documents.get(record.url)
+        return document.role == Role.LISTING if document else record.relation not in (*ENTRIES, Relation.NONE)
+
+
+def _judge_of(context: FocusContext, pages: Sequence[TrainingPage]) -> TopicJudge:
+    memory = PageMemory()
+    for page in pages:
+        memory.add(page)
+    judge = TopicJudge(replace(context, memory=memory))
+    for _ in judge.fit(memory.teaching()):
+        pass
+    return judge

@@ -1,0 +1,60 @@
+"""Which features each shipped model sees, and which way each may push. Nothing here is a weight."""
+
+from benchmarks.refit.trees import Recipe
+
+ROLE = Recipe(
+    rising="""section_url archive_url index_url front_page listing_class listing_schema entries teasers teaser_share
+        link_share item_share items item_length dates articles further_pages""",
+    falling="""content_class content_schema declared_article thread names_itself comment_form filed longest_line
+        prose_share""",
+    free="",
+    trees=60,
+    depth=4,
+    least_leaf=20,
+)
+GUESS = Recipe(
+    rising="""mentions density rarest_word every_word spread in_title in_opening in_url in_anchor key_in_title meaning
+        near_words meaning_standard near_words_standard rare_mention title_meaning section_named section_contains
+        section_part section_near section_examples terms_examples meaning_examples model""",
+    falling="missing_words section_missed section_examples_missed terms_counter_examples meaning_counter_examples",
+    free="examples words_in_examples model_texts",
+    trees=150,
+    depth=3,
+    least_leaf=100,
+)
+VERDICT = GUESS._replace(
+    rising=f"""{GUESS.rising} guess guess_standard mean_guess label_bias neighbours linked section_yield
+        terms_classifier terms_classifier_standard terms_classifier_relative terms_finds terms_finds_standard
+        terms_finds_relative meaning_classifier meaning_classifier_standard meaning_classifier_relative meaning_finds
+        meaning_finds_standard meaning_finds_relative""",
+    free=f"{GUESS.free} labels",
+)
+_OF_WORDS = " ".join(
+    f"{text}_{name}"
+    for text in ("anchor", "url", "context")
+    for name in ("words", "key_word", "meaning", "nearest", "profile", "strongest", "learned")
+)
+_OF_SECTIONS = "section_named section_contains section_part section_near section_examples section_yield"
+_OF_KIND = """is_entry is_section is_next is_search is_result is_sitemap is_feed is_guess in_sitemap section_url
+    archive_url index_url front_page elsewhere menu"""
+CHANCE = Recipe(
+    rising=f"""{_OF_WORDS} {_OF_SECTIONS} classifier sources_found sources_mean sources_best adjacent_best nearby_best
+        around_best siblings_best host_yield host_lately folder_yield shape_yield shape_lately place_yield
+        place_lately source_lately crawl_lately host_examples""",
+    falling="""section_missed section_examples_missed sources_missed adjacent_missed nearby_missed around_missed
+        shape_listings place_listings""",
+    free=f"{_OF_KIND} anchor_length context_length sources_fanout host_has_section examples",
+    trees=120,
+    depth=4,
+    least_leaf=200,
+)
+WORTH = Recipe(
+    rising=f"""{_OF_WORDS} {_OF_SECTIONS} sources_best sources_mean siblings_best host_lately host_examples
+        host_gain shape_gain place_gain series_gain source_gain any_source_gain crawl_gain shape_listings""",
+    falling="host_tries shape_tries source_tries page_number",
+    free=f"{_OF_KIND} is_llms_txt folders series_tries inlinks depth host_has_section host_finds crawl_lately",
+    trees=100,
+    depth=4,
+    least_leaf=60,
+)
+OF_CRAWLS = {"guess": GUESS, "verdict": VERDICT, "chance": CHANCE, "worth": WORTH}

@@ -1,0 +1,67 @@
+"""Run a shipped model: boosted trees over named features, which scikit-learn fitted and `make refit` stored as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from focuscrawl.core.records import Floats, Ints
+
+Features = Mapping[str, Any]  # A column, or one number for all rows, by name.
+
+
+class FittedModel:
+    """Each tree is complete: node n has the children 2n + 1 and 2n + 2, and every node has its mean log-odds."""
+
+    def __init__(self, features: Sequence[str], bias: float, splits: Any, thresholds: Any, values: Any) -> None:
+        self.features, self._bias = list(features), bias
+        self._values = np.array(values, np.float32).ravel()
+        trees, width = np.shape(values)
+        padding = ((0, 0), (0, width - np.shape(splits)[1]))
+        self._splits = np.pad(np.array(splits, np.int32), padding).ravel()
+        self._thresholds = np.pad(np.array(thresholds, np.float32), padding).ravel()
+        self._roots, self._depth = np.arange(trees, dtype=np.int32) * width, width.bit_length() - 1
+
+    def chances(self, features: Features) -> Floats:
+        """The chance of the positive class for each row."""
+        leaves = self._paths(features)[-1]
+        return probability(self._values.take(leaves).sum(axis=1, dtype=float) + self._bias)
+
+    def terms(self, features: Features) -> dict[str, float]:
+        """What each feature adds to the first row's log-odds. With "bias", they add up to those."""
+        path = np.array([nodes[0] for nodes in self._paths(features)])
+        sums = np.bincount(
+            self._splits[path[:-1]].ravel(), np.diff(self._values[path], axis=0).ravel(), len(self.features)
+        )
+        bias = self._bias + float(self._values[self._roots].sum())
+        return {"bias": bias, **dict(zip(self.features, sums.tolist(), strict=True))}
+
+    def _paths(self, features: Features) -> list[Ints]:
+        """For each level, the node that each row reaches in each tree."""
+        rows = matrix_of(features, self.features)
+        starts = np.arange(0, rows.size, rows.shape[1], dtype=np.int32)[:, None]
+        levels = [np.broadcast_to(self._roots, (len(rows), len(self._roots)))]
+        for _ in range(self._depth):
+            nodes = levels[-1]
+            right = rows.take(starts + self._splits.take(nodes)) > self._thresholds.take(nodes)
+            levels.append(2 * nodes + (1 - self._roots) + right)
+        return levels
+
+
+def matrix_of(features: Features, names: Sequence[str]) -> Floats:
+    rows = np.empty((len(names), max(np.size(features[name]) for name in names)), np.float32)
+    for number, name in enumerate(names):
+        rows[number] = features[name]
+    return np.ascontiguousarray(rows.T)
+
+
+def probability(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -30, 30))))
+
+
+@cache
+def fitted(name: str) -> FittedModel:
+    return FittedModel(**json.loads((files("focuscrawl.core") / f"{name}.json").read_text())["model"])

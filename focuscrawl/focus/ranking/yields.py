@@ -1,0 +1,92 @@
+"""What fetches have given so far: by host, folder, shape of URL, place of link, listing and kind of source."""
+
+import re
+from array import array
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from focuscrawl.core.fitted import Features
+from focuscrawl.core.records import Ints, UrlRecord
+from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.text.lexicon import token_id
+from focuscrawl.web.locating.listing_urls import listing_url
+from focuscrawl.web.locating.urls import path_of
+
+GROUPS = ("host", "folder", "shape", "place", "series", "source", "any_source")
+_SLOTS = 2**16
+_FADING, _FADING_IN_THE_CRAWL = 0.85, 0.96  # What each fetch leaves of the earlier ones.
+_PRIOR_TRIES = 1.5
+_DIGITS, _WORDS = re.compile(r"\d+"), re.compile(r"[^/?=&0]+")
+
+
+class Visit(NamedTuple):
+    """One fetch. A sitemap or a failure has no page."""
+
+    record: UrlRecord
+    page: TrainingPage | None
+    uncovered: dict[int, float]  # The chances of the best URLs that it was the first to tell of.
+
+
+def harvest_rate(chances: Sequence[float]) -> float:
+    """The most finds a request that one listing and some of its links can give."""
+    finds = accumulate(sorted(chances, reverse=True))
+    return max((found / requests for requests, found in enumerate(finds, 2)), default=0.0)
+
+
+class Yields:
+    def __init__(self) -> None:
+        # For each group: fetches, pages that teach, and finds; then the same of late, and the gains of late.
+        self._totals, self._recent = np.zeros((_SLOTS, 3), np.float32), np.zeros((_SLOTS, 4), np.float32)
+        self._of_crawl = np.zeros(4)
+
+    def add(self, visit: Visit) -> None:
+        page, slots = visit.page, _slots_of([visit.record])[0]
+        outcome = np.array([1, page.teaches, page.reward, 0] if page else [1, 0, 0, 0], np.float32)
+        self._totals[slots] += outcome[:3]
+        self._recent[slots] = _FADING * self._recent[slots] + outcome
+        if not (page and page.example):
+            self._of_crawl = _FADING_IN_THE_CRAWL * self._of_crawl + outcome
+
+    def add_gain(self, visit: Visit, pages: Mapping[int, TrainingPage]) -> None:
+        """Credit a visit with what it uncovered. A URL counts by its verdict once it has been fetched."""
+        gain = harvest_rate([pages[i].reward if i in pages else chance for i, chance in visit.uncovered.items()])
+        self._recent[_slots_of([visit.record])[0], 3] += gain
+        self._of_crawl[3] += gain
+
+    def describe(self, records: Sequence[UrlRecord]) -> Features:
+        slots = _slots_of(records).T
+        (tries, pages, finds), recent = self._totals[slots].transpose(2, 0, 1), self._recent[slots].transpose(2, 0, 1)
+        _, _, rate, gain = self._of_crawl / (self._of_crawl[0] + _PRIOR_TRIES)
+        by_kind = {
+            "tries": tries,
+            "finds": finds,
+            "yield": (finds + _PRIOR_TRIES * rate) / (pages + _PRIOR_TRIES),
+            "lately": (recent[2] + _PRIOR_TRIES * rate) / (recent[0] + _PRIOR_TRIES),
+            # -1 stands for a group that has not been tried.
+            "gain": np.where(tries, recent[3] / recent[0].clip(1), -1),
+            "listings": np.where(tries, 1 - recent[1] / recent[0].clip(1), -1),
+        }
+        features = {f"{group}_{kind}": rows[n] for kind, rows in by_kind.items() for n, group in enumerate(GROUPS)}
+        return features | {"crawl_lately": rate, "crawl_gain": gain}
+
+
+def _slots_of(records: Sequence[UrlRecord]) -> Ints:
+    packed = b"".join([_packed_slots(record.url, record.host, record.place, record.relation) for record in records])
+    return np.frombuffer(packed, np.uint16).reshape(-1, len(GROUPS))
+
+
+@lru_cache(maxsize=20_000)
+def _packed_slots(url: str, host: str, place: str, relation: str) -> bytes:
+    address, path = listing_url(url), path_of(url)
+    top, slash, rest = _DIGITS.sub("0", path)[1:].partition("/")
+    # The URL with its numbers masked, and its words too below the top folder.
+    masked = f"{top}/{_WORDS.sub('x', rest)}" if slash and rest else _WORDS.sub("x", top)
+    shape = f"{host} {re.sub('[x0]*x[x0]*', 'x', masked)} {address.shape.name}"
+    folder = path.partition("&")[0] if "&" in path else path.partition("?")[0].rstrip("/").rpartition("/")[0]
+    source = relation or ("front" if path == "/" else address.shape.name)
+    keys = (host, f"{host} {folder}", shape, f"{shape} {place}", address.series, f"{host} {source}", source)
+    return array("H", [token_id(f"{n} {key}") % _SLOTS for n, key in enumerate(keys)]).tobytes()

@@ -1,0 +1,71 @@
+"""Give each term a number of its own, so that tables can be indexed by term."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from focuscrawl.core.records import Ints
+
+TERM_SPACE = 2**20
+_MOST_MET, _MOST_NAMED = 400_000, TERM_SPACE // 2
+_terms = [""]
+
+
+class _Lexicon(dict[str, int]):
+    def __missing__(self, term: str) -> int:
+        """Memory stays flat: the terms that a very long crawl meets late are rare ones, and get a token's number."""
+        return _add(term) if len(_terms) < _MOST_MET else token_id(term)
+
+
+_ids = _Lexicon({"": 0})
+term_id: Callable[[str], int] = _ids.__getitem__
+
+
+def _add(term: str) -> int:
+    _ids[term] = len(_terms)
+    _terms.append(term)
+    return _ids[term]
+
+
+def reserve(terms: Iterable[str]) -> None:
+    """Give these terms their own numbers, however many have been met."""
+    for term in terms:
+        if term not in _ids and len(_terms) < _MOST_NAMED:
+            _add(term)
+
+
+def token_id(token: str) -> int:
+    """A hashed number for what is only ever counted, such as a URL's folder. No term of the lexicon has it."""
+    return _MOST_NAMED + crc32(token.encode("utf-8", "replace")) % (TERM_SPACE - _MOST_NAMED)
+
+
+def term_of(identity: int) -> str:
+    """'' for a hashed number."""
+    return _terms[identity] if identity < len(_terms) else ""
+
+
+def pack_terms(terms: str) -> bytes:
+    return array("i", map(term_id, terms.split())).tobytes()
+
+
+def ids_of(terms: str) -> Ints:
+    return np.frombuffer(pack_terms(terms), np.int32)
+
+
+class TermTable:
+    """A function of a term, worked out once for each term that is looked up."""
+
+    def __init__(self, function: Callable[[str], float], dtype: Any = np.float32) -> None:
+        self._function = function
+        self._values, self._known = np.zeros(TERM_SPACE, dtype), np.zeros(TERM_SPACE, bool)
+
+    def __getitem__(self, ids: Ints) -> Any:
+        known = self._known.take(ids)
+        if not known.all():
+            new = np.unique(ids[~known])
+            self._values[new] = [self._function(term_of(identity)) for identity in new.tolist()]
+            self._known[new] = True
+        return self._values.take(ids)
