@@ -49,6 +49,7 @@ def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) ->
         "path": _save(store, page) if is_file and page.on_topic else None,
         "size": page.size,
         "checksum": page.checksum,
+        "truncated": list(document.truncated),
     }
 
 

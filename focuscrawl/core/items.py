@@ -48,6 +48,7 @@ class PageItem(_OpenItem):
     path: str | None
     size: int
     checksum: str
+    truncated: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(eq=False, repr=False)

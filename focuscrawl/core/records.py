@@ -166,6 +166,7 @@ class Document(NamedTuple):
     sections: tuple[str, ...] = ()  # The names of the tags and categories that it is filed under.
     provenance: Provenance = Provenance()
     search: str = ""  # The URL that its search box asks, with {searchTerms} for the words.
+    truncated: tuple[str, ...] = ()  # What a limit has cut: "text", "links" or both.
 
 
 class AnalysedLink(NamedTuple):

@@ -86,6 +86,8 @@ MIGRATIONS = {
     3: Migration(
         (
             *_added("pages", published="TEXT", author="TEXT", license="TEXT"),
+            *_added("pages", truncated=TEXT, part_of=INT, own_score=REAL),
+            "CREATE INDEX parts ON pages (part_of) WHERE part_of != 0",
             "UPDATE pages SET outdated = 1",  # They keep their text and verdicts until `train` reads them again.
             "UPDATE pages SET indexed = 0",  # Acronyms, and languages that have no word list, give other terms.
             "UPDATE urls SET relation = 'sitemap' WHERE purpose = 'sitemap'",

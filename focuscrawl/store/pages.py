@@ -105,6 +105,7 @@ class Pages:
             "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
             "gone": 0, "indexed": 0, **_filing_of(document, listings), **document.provenance._asdict(),
+            "truncated": " ".join(document.truncated),
         }  # fmt: skip
         version = self._db.value(
             f"""INSERT INTO pages (id, seq, {", ".join(values)}) VALUES ({marks(len(values) + 2)})
@@ -136,8 +137,8 @@ class Pages:
         """Replace what an earlier release made of a page's stored body."""
         self._db.run(
             """UPDATE pages SET role = ?, sections = ?, withheld = CASE WHEN label = 1 THEN 0 ELSE ? END, outdated = ?,
-            title = ?, indexed = 0 WHERE id = ?""",
-            *(*_filing_of(document, listings).values(), document.title, identity),
+            title = ?, truncated = ?, indexed = 0 WHERE id = ?""",
+            *(*_filing_of(document, listings).values(), document.title, " ".join(document.truncated), identity),
         )
         statement = "UPDATE versions SET text = ? WHERE id = ? AND version = (SELECT version FROM pages WHERE id = ?)"
         self._db.run(statement, pack(document.text.encode()), identity, identity)
@@ -159,7 +160,8 @@ class Pages:
     def _select(self, condition: str, *values: object) -> list[StoredPage]:
         rows = self._db.rows(
             f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by, role, pages.sections,
-            published, author, license, (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS}
+            published, author, license, truncated,
+            (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS}
             {_FROM} WHERE {condition}""",
             *values,
         )
@@ -288,9 +290,30 @@ class Pages:
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
         self._db.run_many(
-            f"UPDATE pages SET score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
-            [(score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
+            f"UPDATE pages SET score = ?, own_score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
+            [(score, score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
         )
+        if scores:
+            self._judge_parts([identity for identity, _ in scores], frozen)
+
+    def _judge_parts(self, ids: Sequence[int], frozen: str = "") -> None:
+        """An article is collected whole, even if one of its later pages strays from the topic."""
+        among = self._db.among(ids)
+        parts = self._db.rows(
+            f"""SELECT id, own_score, (SELECT score FROM pages AS head WHERE head.id = pages.part_of) FROM pages
+            WHERE id IN (SELECT id FROM pages WHERE part_of != 0 AND part_of {{among}}
+                UNION SELECT id FROM pages WHERE id {{among}} AND part_of != 0)
+            AND label IS NULL {frozen} ORDER BY id""",
+            *(among, among),
+        )
+        for identity, own, first in parts:
+            score = max(own, first or 0.0)
+            self._db.run("UPDATE pages SET score = ?, on_topic = ? WHERE id = ?", score, int(score >= 0.5), identity)
+
+    def continues(self, identity: int, earlier: int) -> None:
+        """Record that a page is a later part of the same article as another."""
+        first = self._db.value("SELECT part_of FROM pages WHERE id = ?", earlier) or earlier
+        self._db.run("UPDATE pages SET part_of = ? WHERE id = ?", first, identity)
 
     def reopen_verdict(self, identity: int) -> None:
         self._db.run("UPDATE pages SET released = 0 WHERE id = ?", identity)
@@ -310,6 +333,7 @@ class Pages:
             WHERE id = ? {"AND label IS NULL" if example else ""}""",
             *(int(on_topic), int(on_topic), float(on_topic), int(example), identity),
         )
+        self._judge_parts([identity])
 
     def labels(self) -> dict[int, bool]:
         return {i: bool(label) for i, label in self._db.rows("SELECT id, label FROM pages WHERE label IS NOT NULL")}
@@ -318,10 +342,11 @@ class Pages:
 def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:
     record = record_in(row)
     kind, media_type, title, text, language, judged_by, role, sections, *rest = row[URL_WIDTH:]
-    published, author, licence, *rest = rest
+    published, author, licence, truncated, *rest = rest
     document = Document(record.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
     provenance = Provenance(published, author, licence)
     document = document._replace(role=role, sections=tuple(sections.splitlines()), provenance=provenance)
+    document = document._replace(truncated=tuple(truncated.split()))
     return StoredPage(record, document, templates.get(record.host, SiteTemplate()), *rest)
 
 

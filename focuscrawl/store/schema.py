@@ -35,13 +35,14 @@ TABLES = {
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
     # It is negative until that run has confirmed the writing.
     # `withheld`: a listing that nobody has asked for. `outdated`: read and judged by an earlier release.
+    # `part_of` is the first page of an article in parts. A later part's `score` is never below that page's.
     "pages": f"""id {{id}}, seq {INT}, kind {TEXT}, media_type {TEXT}, title {TEXT}, language {TEXT},
         judged_by {TEXT}, fetched_at {REAL}, exportable {INT}, script_shell {INT}, checksum {TEXT}, size {INT},
         digest {TEXT}, etag {TEXT}, modified {TEXT}, version {INT}, score {REAL}, label BIGINT, example {INT},
         on_topic {INT}, released {INT}, gone {INT}, checked_at {REAL}, tried_at {REAL}, modified_hint {REAL},
         indexable {INT}, indexed {INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
         role {ROLE}, sections {TEXT}, withheld {INT}, outdated {INT},
-        published TEXT, author TEXT, license TEXT""",
+        published TEXT, author TEXT, license TEXT, truncated {TEXT}, part_of {INT}, own_score {REAL}""",
     "versions": f"""id {INT}, version {INT}, fetched_at {REAL}, status {INT}, headers {TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     # Slices of long sitemaps and seed lists that are not in the queue yet. A seed list has no source.
@@ -66,6 +67,7 @@ INDEXES = (
     "fetches_of_url ON fetches (id)",
     "page_order ON pages (seq)",
     "held ON pages (seq) WHERE on_topic = 1 AND released = 0 AND exportable = 1",
+    "parts ON pages (part_of) WHERE part_of != 0",
     "labelled ON pages (seq) WHERE label IS NOT NULL",
     "cut_patterns ON patterns (cut) WHERE cut = 1",
 )

@@ -8,6 +8,7 @@ from focuscrawl.web.documents import MAX_TEXT_CHARS
 from focuscrawl.web.html.markup import Markup, parse
 from focuscrawl.web.html.roles import markers_of
 from focuscrawl.web.locating.urls import resolve
+from focuscrawl.web.media import MARKDOWN
 from focuscrawl.web.reading import plain
 from focuscrawl.web.template import for_reading
 
@@ -18,6 +19,8 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|&~]|^[-+=]", re.M)
 def as_markdown(document: Document, reply: Reply, template: SiteTemplate) -> str:
     """The main content without the site's template. A file gives its plain text, escaped."""
     markdown = ""
+    if document.media_type == MARKDOWN:
+        return document.text
     if document.kind == "html":
         try:
             markdown = _converted(parse(reply.body, reply.header("content-type")), document, template)

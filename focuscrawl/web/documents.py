@@ -1,9 +1,9 @@
-"""Read PDF, DOCX, ODT and plain text, and the metadata of files that hold no text."""
+"""Read PDF, DOCX, ODT, Markdown and plain text, and the metadata of files that hold no text."""
 
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from focuscrawl.core.errors import Unreadable
@@ -13,7 +13,10 @@ from focuscrawl.web.encoding import decode
 from focuscrawl.web.html.links import MAX_LINKS, squeeze
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.urls import normalise
-from focuscrawl.web.media import DOCX, ODT
+from focuscrawl.web.media import DOCX, MARKDOWN, ODT
+from focuscrawl.web.names import authors_in
+from focuscrawl.web.office import docx_text, odt_text
+from focuscrawl.web.pdf import read_page, running_text
 
 MAX_TEXT_CHARS = 1_000_000
 MAX_PDF_PAGES = 500
@@ -22,9 +25,8 @@ MAX_PART_BYTES = 50 * 2**20
 
 _WRITTEN_URL = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
 
-# PDFium marks a hyphen at the end of a line with one of two control characters, or leaves it.
-_BROKEN_WORD = re.compile(r"\b([^\W\d_]++)(?:[\x02\ufffe\u00ad](?:\r?\n)?|-\r?\n)([^\W\d_]+)")
-_LIGATURES = str.maketrans({"\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl", "\ufb03": "ffi", "\ufb04": "ffl"})
+_MARKDOWN_LINK = re.compile(r"(?<!!)\[[^\[\]\n]{0,300}\]\(([^\s()]+)")
+_MARKDOWN_TITLE = re.compile(r"""^(?:title: *["']?|# +)(.*[^\s"'#])""", re.M)
 _FILE_NAME = re.compile(
     r".*\.(?:pdf|docx?|odt|rtf|txt|tex|dvi|e?ps|indd|qx[dp]|p(?:65|md)|cdr|pptx?|xlsx?|html?)|Microsoft \w+ - .*"
     r"|untitled\S*|(?:document|slide) ?\d*|\S*[_\\]\S*",
@@ -38,6 +40,7 @@ class _Contents(NamedTuple):
     text: str
     link_targets: Sequence[str] = ()
     provenance: Provenance = Provenance()
+    has_more_pages: bool = False
 
 
 def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: str = "") -> Document:
@@ -45,6 +48,8 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
     readers = {"application/pdf": _read_pdf, DOCX: _read_docx, ODT: _read_odt}
     if media_type == "text/plain":
         contents = _Contents("", decode(body, content_type)[0])
+    elif media_type == MARKDOWN:
+        contents = _read_markdown(decode(body, content_type)[0])
     elif media_type in readers:
         try:
             contents = readers[media_type](body)
@@ -56,6 +61,8 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
     else:
         contents = _Contents(*_metadata(body, kind))
     text = re.sub(r"\r\n?", "\n", contents.text[:MAX_TEXT_CHARS]).strip()
+    links = _links(url, text, contents.link_targets)
+    cuts = {"text": contents.has_more_pages or len(contents.text) > MAX_TEXT_CHARS, "links": len(links) > MAX_LINKS}
     has_text = bool(text) and kind in ("pdf", "doc")
     title = "" if _FILE_NAME.fullmatch(contents.title.strip()) else contents.title
     return Document(
@@ -65,19 +72,27 @@ def read_file(url: str, body: bytes, kind: str, media_type: str, content_type: s
         title=squeeze(title or (text.partition("\n")[0][:120] if has_text else ""))[:300],
         text=text,
         language=detect_language(text),
-        links=_links(url, text, contents.link_targets),
+        links=links[:MAX_LINKS],
         judged_by="text" if has_text else "context",
         provenance=contents.provenance,
+        truncated=tuple(part for part, is_cut in cuts.items() if is_cut),
     )
 
 
 def _links(base: str, text: str, targets: Sequence[str]) -> tuple[Link, ...]:
     written = [(m[0], text[max(0, m.start() - 90) : m.start()]) for m in _WRITTEN_URL.finditer(text)]
     links: dict[str, Link] = {}
-    for href, context in [*written, *((target, "") for target in targets)][:MAX_LINKS]:
+    for href, context in [*written, *((target, "") for target in targets)]:
+        if len(links) > MAX_LINKS:
+            break
         if (url := normalise(href, base)) and url != base:
             links.setdefault(url, Link(url, context=context, place="document"))
     return tuple(links.values())
+
+
+def _read_markdown(text: str) -> _Contents:
+    title = _MARKDOWN_TITLE.search(text, 0, 2000)
+    return _Contents(title[1] if title else "", text, _MARKDOWN_LINK.findall(text, 0, MAX_TEXT_CHARS))
 
 
 def _read_pdf(body: bytes) -> _Contents:
@@ -85,30 +100,12 @@ def _read_pdf(body: bytes) -> _Contents:
 
     pdf = pypdfium2.PdfDocument(body)
     try:
-        texts: list[str] = []
-        targets: list[str] = []
-        for number in range(min(len(pdf), MAX_PDF_PAGES)):
-            page = pdf[number]
-            texts.append(page.get_textpage().get_text_bounded())
-            targets.extend(_pdf_link_targets(pdf, page))
-            page.close()
-        provenance = _pdf_provenance(pdf, body)
-        return _Contents(pdf.get_metadata_value("Title"), _with_whole_words("\n".join(texts)), targets, provenance)
+        pages = [read_page(pdf, number) for number in range(min(len(pdf), MAX_PDF_PAGES))]
+        targets = [target for page in pages for target in page.link_targets]
+        title, provenance = pdf.get_metadata_value("Title"), _pdf_provenance(pdf, body)
+        return _Contents(title, running_text(pages), targets, provenance, len(pdf) > MAX_PDF_PAGES)
     finally:
         pdf.close()
-
-
-def _with_whole_words(text: str) -> str:
-    """Join words broken at a line's end. The hyphen stays before a capital, or if the text has that compound."""
-    text = text.translate(_LIGATURES)
-    compounds = set(re.findall(r"\b[^\W\d_]++-[^\W\d_]+", text.lower()))
-
-    def joined(match: re.Match[str]) -> str:
-        head, tail = match.groups()
-        is_compound = f"{head}-{tail}".lower() in compounds or head[-1].isupper() != tail[0].isupper()
-        return f"{head}-{tail}" if is_compound else head + tail
-
-    return re.sub("[\x02\ufffe]", "-", _BROKEN_WORD.sub(joined, text))
 
 
 def _pdf_provenance(pdf: Any, body: bytes) -> Provenance:
@@ -117,30 +114,15 @@ def _pdf_provenance(pdf: Any, body: bytes) -> Provenance:
     except UnicodeError:  # Damaged metadata must not cost the text.
         date = author = ""
     licence = _LICENCE.search(body.partition(b"<x:xmpmeta")[2].partition(b"</x:xmpmeta")[0])
-    return Provenance(iso_date(date), _author(author), licence[0].decode() if licence else None)
-
-
-def _author(name: str) -> str | None:
-    return squeeze(name)[:300] or None
-
-
-def _pdf_link_targets(pdf: Any, page: Any) -> Iterator[str]:
-    import ctypes
-
-    from pypdfium2 import raw
-
-    position, link, buffer = ctypes.c_int(0), raw.FPDF_LINK(), ctypes.create_string_buffer(2048)
-    while raw.FPDFLink_Enumerate(page, ctypes.byref(position), ctypes.byref(link)):
-        action = raw.FPDFLink_GetAction(link)
-        if action and 1 < raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer)) <= len(buffer):
-            yield buffer.value.decode("utf-8", "replace")
+    return Provenance(iso_date(date), authors_in([author]), licence[0].decode() if licence else None)
 
 
 def _read_docx(body: bytes) -> _Contents:
     archive = zipfile.ZipFile(io.BytesIO(body))
-    paragraphs = _part(archive, "word/document.xml", required=True).iter("{*}p")
-    text = "\n".join("".join(run.text or " " for run in p.iter("{*}t", "{*}tab", "{*}br")) for p in paragraphs)
-    relations = _part(archive, "word/_rels/document.xml.rels")
+    notes = (_part(archive, f"word/{name}.xml") for name in ("footnotes", "endnotes"))
+    text = docx_text(_part(archive, "word/document.xml", required=True), *notes)
+    parts = (_part(archive, f"word/_rels/{name}.xml.rels") for name in ("document", "footnotes", "endnotes"))
+    relations = [relation for part in parts for relation in part]
     targets = [r.get("Target", "") for r in relations if r.get("TargetMode") == "External"]
     return _office_contents(_part(archive, "docProps/core.xml"), text, targets)
 
@@ -148,18 +130,15 @@ def _read_docx(body: bytes) -> _Contents:
 def _read_odt(body: bytes) -> _Contents:
     archive = zipfile.ZipFile(io.BytesIO(body))
     content = _part(archive, "content.xml", required=True)
-    for gap in content.iter("{*}s", "{*}tab", "{*}line-break"):
-        gap.text = " "
-    text = "\n".join("".join(p.itertext()) for p in content.iter("{*}p", "{*}h"))
     targets = [a.get("{http://www.w3.org/1999/xlink}href", "") for a in content.iter("{*}a")]
-    return _office_contents(_part(archive, "meta.xml"), text, targets)
+    return _office_contents(_part(archive, "meta.xml"), odt_text(content), targets)
 
 
 def _office_contents(properties: Any, text: str, targets: list[str]) -> _Contents:
     date = properties.findtext(".//{*}created") or properties.findtext(".//{*}creation-date") or ""
     author = properties.findtext(".//{*}initial-creator") or properties.findtext(".//{*}creator") or ""
     title = properties.findtext(".//{*}title") or ""
-    return _Contents(title, text, targets, Provenance(iso_date(date), _author(author)))
+    return _Contents(title, text, targets, Provenance(iso_date(date), authors_in([author])))
 
 
 def _part(archive: zipfile.ZipFile, name: str, required: bool = False) -> Any:

@@ -14,6 +14,7 @@ SNIFF_BYTES = 1024
 
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 ODT = "application/vnd.oasis.opendocument.text"
+MARKDOWN = "text/markdown"
 
 _EXTENSIONS = {
     "html": "html htm xhtml shtml",
@@ -62,7 +63,7 @@ _SIGNATURES = [
         (rb"\x1f\x8b", "application/gzip", "gz"),
     )
 ]
-_SAVED_AS = {media_type: extension for _, media_type, extension in _SIGNATURES} | {"text/plain": "txt"}
+_SAVED_AS = {media_type: extension for _, media_type, extension in _SIGNATURES} | {"text/plain": "txt", MARKDOWN: "md"}
 _FEED = re.compile(_PREAMBLE + rb"<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)\b", re.S)
 _HTML = re.compile(
     _PREAMBLE + rb"<(?:!doctype\s+html|html|head|body|title|meta|script|div|table|form|h1|p|a|br)[\s>]", re.S | re.I
@@ -91,7 +92,7 @@ def kind_of_type(content_type: str) -> str:
         return "html"
     if media_type in ("application/pdf", "application/x-pdf"):
         return "pdf"
-    if media_type in (DOCX, ODT, "application/msword", "application/rtf", "text/plain"):
+    if media_type in (DOCX, ODT, "application/msword", "application/rtf", "text/plain", MARKDOWN):
         return "doc"
     if media_type in ("application/rss+xml", "application/atom+xml"):
         return FEED
@@ -104,6 +105,8 @@ def sniff(head: bytes, content_type: str = "") -> tuple[str, str]:
     for signature, media_type, _ in _SIGNATURES:
         if signature.match(head):
             return _refine(media_type, claimed)
+    if claimed == MARKDOWN and not _is_binary(head, content_type):  # It may begin with a tag.
+        return "doc", MARKDOWN
     if _FEED.match(head):
         return FEED, claimed or "application/xml"
     if _HTML.match(head) or (claimed in _HTML_TYPES and not _is_binary(head, content_type)):
@@ -147,4 +150,4 @@ def saved_extension(media_type: str) -> str:
 
 
 def _essence(content_type: str) -> str:
-    return re.split("[;,]", content_type)[0].strip().lower()
+    return re.split("[;,]", content_type)[0].strip().lower().replace("/x-markdown", "/markdown")

@@ -47,6 +47,7 @@ def read_document(
         media_type=plain(media_type)[:100],
         title=plain(document.title),
         text=plain(document.text[:MAX_TEXT_CHARS]),
+        truncated=("text",) * (len(document.text) > MAX_TEXT_CHARS) + document.truncated,
         provenance=_plain_provenance(document.provenance),
     )
 

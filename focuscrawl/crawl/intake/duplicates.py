@@ -1,4 +1,4 @@
-"""Find the stored page that a new one repeats, and hosts that are another host's IP address."""
+"""Find the stored page that a new one repeats, and hosts that are another host's IP address or its twin with `www.`."""
 
 from focuscrawl.core.records import AnalysedPage, UrlRecord
 from focuscrawl.store import Store
@@ -11,12 +11,14 @@ _SAME_BY_CANONICAL = 0.5
 _MIN_TEXT = 40
 _OWN_TEXT, _OWN_TEXT_WITH_OWN_TITLE = 200, 60  # Characters.
 _UNRELATED = 0.2
+_TWIN_PAGES = 3  # A home page alone may be all that two hosts share.
 
 
 class DuplicateFinder:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.folds: dict[str, str] = store.get("folds", {})
+        self._shared_paths: dict[frozenset[str], set[str]] = {}
 
     def original_of(self, record: UrlRecord, page: AnalysedPage) -> int | None:
         if not _comparable(page):
@@ -47,9 +49,12 @@ class DuplicateFinder:
         if canonical and url_id(canonical) != record.id:
             self._store.fingerprints.claim_canonical(url_id(canonical), record.id)
 
-    def folded(self, url: str) -> str:
-        origin = origin_of(url)
-        return self.folds[origin] + path_of(url) if origin in self.folds else url
+    def folded(self, record: UrlRecord) -> str:
+        origin = origin_of(record.url)
+        # A site that redirects to its twin has that page only there.
+        if origin not in self.folds or (record.redirects and not literal_address(record.host)):
+            return record.url
+        return self.folds[origin] + path_of(record.url)
 
     def _differs(self, identity: int, page: AnalysedPage) -> bool:
         """Two short pages can be nearly all template, before that is known. What each has alone tells them apart."""
@@ -71,7 +76,17 @@ class DuplicateFinder:
             return
         numeric, named = sorted((record, stored.record), key=lambda entry: literal_address(entry.host) is None)
         if literal_address(numeric.host) and not literal_address(named.host):
-            self.folds = self._store.get("folds", {}) | {origin_of(numeric.url): origin_of(named.url)}
+            self._fold(numeric, named)
+        elif f"www.{record.host}" == stored.record.host or record.host == f"www.{stored.record.host}":
+            paths = self._shared_paths.setdefault(frozenset((record.host, stored.record.host)), set())
+            paths.add(path_of(record.url))
+            if len(paths) >= _TWIN_PAGES:
+                self._fold(record, stored.record)
+
+    def _fold(self, twin: UrlRecord, kept: UrlRecord) -> None:
+        self.folds = self._store.get("folds", {})
+        if origin_of(kept.url) not in self.folds:
+            self.folds |= {origin_of(twin.url): origin_of(kept.url)}
             self._store.put("folds", self.folds)
 
 

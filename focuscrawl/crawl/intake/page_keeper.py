@@ -1,9 +1,10 @@
 """Store a fetched page: as a new one, as a duplicate, or as the next version of an old one."""
 
-from focuscrawl.core.records import AnalysedPage, FetchPurpose, FetchResult, Outcome, Tier, UrlRecord
+from focuscrawl.core.records import AnalysedPage, Document, FetchPurpose, FetchResult, Outcome, Tier, UrlRecord
 from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.intake.duplicates import DuplicateFinder
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
+from focuscrawl.crawl.intake.parts import earlier_part
 from focuscrawl.crawl.intake.rendering import RenderPolicy
 from focuscrawl.crawl.intake.revisits import NO_CHANGE, RevisitFinding, finding_of
 from focuscrawl.crawl.intake.site_templates import SiteTemplates
@@ -16,10 +17,13 @@ from focuscrawl.focus.learner import PageLinks
 from focuscrawl.learning.rereading import read_again
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.web.answers import PLACEHOLDER_CHARS
+from focuscrawl.web.documents import MAX_PDF_PAGES, MAX_TEXT_CHARS
 from focuscrawl.web.fingerprints import similarity
+from focuscrawl.web.html.links import MAX_LINKS
 
 _REWRITTEN = 0.3  # A page that keeps less of its text than this is judged afresh.
 _LONGEST_DOUBT = 7 * 86400.0
+_LIMITS = {"text": f"{MAX_TEXT_CHARS:,} characters or {MAX_PDF_PAGES} pages", "links": f"{MAX_LINKS:,} links"}
 
 
 class PageKeeper:
@@ -28,6 +32,7 @@ class PageKeeper:
         self.duplicates = DuplicateFinder(crawl.store)
         self.templates = SiteTemplates(crawl.store, crawl.learner)
         self.rendering = RenderPolicy(crawl.choices["render"] != "off", crawl.learner.context.warn)
+        self._cuts_named: set[str] = set()
 
     def first_visit(self, result: FetchResult, page: AnalysedPage, batch: Batch) -> None:
         store, record = self._store, result.lease.record
@@ -53,6 +58,8 @@ class PageKeeper:
             batch.found_links.append(PageLinks(referrer, page.links, only_new=True))
         else:
             self._keep(result, page, seq, batch)
+            if earlier := earlier_part(store, record, page.document):
+                store.pages.continues(record.id, earlier)
             self._mode.note_new_page(record.id)
         if record.tier == Tier.EXAMPLE:
             store.pages.label(original or record.id, True, example=True)
@@ -60,7 +67,7 @@ class PageKeeper:
     def revisit(self, result: FetchResult, batch: Batch) -> None:
         store, record = self._store, result.lease.record
         old = self._stored(record.id)
-        finding = finding_of(result, old)[0] if old else RevisitFinding.UNKNOWN
+        finding = finding_of(result, old, store.pages)[0] if old else RevisitFinding.UNKNOWN
         same = finding in NO_CHANGE
         seq = store.history.record(self._crawl.run, result._replace(outcome=Outcome.UNCHANGED) if same else result)
         store.urls.close(record.id)
@@ -99,7 +106,7 @@ class PageKeeper:
 
     def _apply_finding(self, result: FetchResult, old: StoredPage, seq: int, batch: Batch) -> None:
         store, record, page = self._store, result.lease.record, result.page
-        finding, summary = finding_of(result, old)
+        finding, summary = finding_of(result, old, store.pages)
         same, collected = finding in NO_CHANGE, old.collected
         store.revisits.record_check(record.id, not same and not old.gone, result.reply)
         if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
@@ -129,8 +136,17 @@ class PageKeeper:
         wanted |= document.kind in self._crawl.gate.media and self._crawl.topic.collects(document.language)
         self._store.pages.put(result._replace(page=page), seq, wanted, self._crawl.choices["listings"], versions)
         self.duplicates.register(record, page)
+        if document.truncated:
+            batch.once(("cut", record.id), lambda: self._warn_of_cut(document))
         links_of = self._crawl.learner.links_of
         batch.found_links.append(batch.once(("page", record.id), lambda: links_of(record, page, seq, result.zone)))
+
+    def _warn_of_cut(self, document: Document) -> None:
+        for part in sorted(set(document.truncated) - self._cuts_named):
+            self._cuts_named.add(part)
+            self._crawl.learner.context.warn(
+                f"{document.url} has over {_LIMITS[part]}, and the rest is left out; `truncated` marks such items"
+            )
 
     def _render(self, record: UrlRecord, tier: Tier, batch: Batch) -> None:
         self._store.urls.send_again(FetchPurpose.RENDER, tier, [(record.id, 1.0)])

@@ -51,8 +51,8 @@ class ResultProcessor:
             self._store.db.transact(lambda: apply(Batch(once)))
 
     def refusal(self, record: UrlRecord) -> str:
-        """The last check before a fetch. A folded URL hands its place to the same URL on the domain name."""
-        if record.purpose == FetchPurpose.VISIT and (url := self.pages.duplicates.folded(record.url)) != record.url:
+        """The last check before a fetch. A folded URL hands its place to the same URL on the other host."""
+        if record.purpose == FetchPurpose.VISIT and (url := self.pages.duplicates.folded(record)) != record.url:
             named = evidence.redirected(record, analyse_link(Link(url)), record.reach)
             self.queue(named._replace(tier=record.tier))
             self._store.urls.alias(record.id, named.id, "")

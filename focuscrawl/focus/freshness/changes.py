@@ -6,6 +6,9 @@ its line still counts, and so does any other figure, whatever it looks like.
 
 import re
 from collections import Counter
+from functools import lru_cache
+
+from focuscrawl.web.locales import relative_times
 
 _ADVERT = re.compile(
     r"(?:advert(?:isement)?s?|sponsored(?: content| links?| post)?|annonse|anzeige|publicité)\s*(?:[:#|·–—]|- |$)"
@@ -19,7 +22,11 @@ _AGO = (
     rf"|(?:vor|il y a|hace|há) (?:\d+|eine[rm]|un[ea]?|uma?) {_UNIT}|\d+ \w+ (?:siden|sedan|geleden|yang lalu|назад))\b"
 )
 _NUMBER = r"\d[\d.,]{0,14}(?: \d{3})?[km]?"
-_APPLAUSE = r"(?:like|view|follower|subscriber|upvote|reaction|clap)s?"
+_APPLAUSE = (
+    r"(?:(?:like|view|follower|subscriber|upvote|reaction|clap|retweet|repost)s?|aufrufe|gefällt mir|j['\u2019]aime"
+    r"|vues|me gusta|seguidores|curtidas|visualiza(?:ciones|ções)|mi piace|visninger|suka|beğeni|görüntüle[nm]+e"
+    r"|просмотр\w*|лайк\w*)"
+)
 # These also count real things, as in "Capacity: 40 visitors", so they must stand by themselves.
 _TRAFFIC = r"(?:(?:share|visitor|hit|read|comment)s?|(?:(?:users?|guests?|members?|people) )?online|dilihat)"
 _FIELD_START, _FIELD_END = r"(?:^|(?<=[·•|(])|(?<=[·•|,–—-] ))", r"(?! ?[^\W\d])"
@@ -27,9 +34,10 @@ _COUNT = (
     rf"\b(?:{_NUMBER} {_APPLAUSE}\b{_FIELD_END}|(?:viewed|dilihat) {_NUMBER} (?:times|kali))"
     rf"|{_FIELD_START}(?:{_NUMBER} {_TRAFFIC}|(?:{_APPLAUSE}|{_TRAFFIC}):? {_NUMBER})\b{_FIELD_END}"
 )
-_TICK = re.compile(f"{_AGO}|{_COUNT}", re.I)
 # An author's own "three days ago" does not move. A full sentence is the author's, unless it is about the page.
-_PROSE = re.compile(r"(?!.*\b(?:posted|published|updated|edited|modified|viewed|online)\b)(?:\S+ ){3}.*[.!?。]$", re.I)
+_PROSE = re.compile(
+    r"(?!.*\b(?:posted|published|updated|edited|modified|viewed|online)\b)(?:\S+ ){3}.*[.!?。]$|.*。$", re.I
+)
 
 _DATE = (
     r"(?:\w+(?:day|dag|tag),? )?(?:\d{1,4}[./-]\d\d?[./-]\d{1,4}"
@@ -58,19 +66,21 @@ _LONGEST_ASIDE = 300
 _EXCERPT = 100
 
 
-def difference(old: str, new: str) -> str:
+def difference(old: str, new: str, language: str = "") -> str:
     """A few words on what differs, or '' if nothing of substance does. Reordered sentences are no change."""
     before, after = Counter(_sentences(old)), Counter(_sentences(new))
     removed, added = list((before - after).elements()), list((after - before).elements())
-    changes = (("added", _unmatched(added, removed)), ("removed", _unmatched(removed, added)))
+    changes = (("added", _unmatched(added, removed, language)), ("removed", _unmatched(removed, added, language)))
     return "; ".join(_describe(verb, sentences) for verb, sentences in changes if sentences)
 
 
-def may_be_edited(old: str, new: str) -> bool:
+def may_be_edited(old: str, new: str, language: str = "") -> bool:
     """Whether the texts differ in more than relative times, counts of readers and adverts."""
     before, after = _sentences(old), _sentences(new)
     pairs = zip(before, after, strict=True)
-    return len(before) != len(after) or any(a != b and _without_ticks(a) != _without_ticks(b) for a, b in pairs)
+    return len(before) != len(after) or any(
+        a != b and _without_ticks(a, language) != _without_ticks(b, language) for a, b in pairs
+    )
 
 
 def _sentences(text: str) -> list[str]:
@@ -78,19 +88,24 @@ def _sentences(text: str) -> list[str]:
     return [" ".join(words) for sentence in _SENTENCE_END.split("\n".join(lines)) if (words := sentence.split())]
 
 
-def _unmatched(sentences: list[str], others: list[str]) -> list[str]:
+def _unmatched(sentences: list[str], others: list[str], language: str) -> list[str]:
     """Those that say something, and that the others do not say with another time or count."""
-    keys = [_without_stamps(sentence) for sentence in sentences]
-    surplus = Counter(keys) - Counter(map(_without_stamps, others))
+    keys = [_without_stamps(sentence, language) for sentence in sentences]
+    surplus = Counter(keys) - Counter(_without_stamps(other, language) for other in others)
     return [sentence for sentence, key in zip(sentences, keys, strict=True) if surplus[key] and key.strip("#·•|,. ")]
 
 
-def _without_ticks(sentence: str) -> str:
-    return sentence if len(sentence) > _LONGEST_ASIDE or _PROSE.match(sentence) else _TICK.sub("#", sentence)
+@lru_cache(100)
+def _ticks(language: str) -> re.Pattern[str]:
+    return re.compile(rf"{_AGO}|(?<![a-z])(?:{relative_times(language)})(?![a-z])|{_COUNT}", re.I)
 
 
-def _without_stamps(sentence: str) -> str:
-    return sentence if len(sentence) > _LONGEST_ASIDE else _STAMP.sub("#", _without_ticks(sentence))
+def _without_ticks(sentence: str, language: str) -> str:
+    return sentence if len(sentence) > _LONGEST_ASIDE or _PROSE.match(sentence) else _ticks(language).sub("#", sentence)
+
+
+def _without_stamps(sentence: str, language: str) -> str:
+    return sentence if len(sentence) > _LONGEST_ASIDE else _STAMP.sub("#", _without_ticks(sentence, language))
 
 
 def _describe(verb: str, sentences: list[str]) -> str:

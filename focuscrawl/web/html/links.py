@@ -12,7 +12,7 @@ from focuscrawl.web.locating.urls import hide_passwords, normalise, origin_of
 from focuscrawl.web.media import FEED, extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.template import title_parts
 
-MAX_LINKS = 5000
+MAX_LINKS = 20_000
 MENUS = "nav, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo]"
 
 _ATTRIBUTE_OF = {"a": "href", "area": "href", "link": "href", "object": "data"}
@@ -53,13 +53,13 @@ def link_resolver(base: str, encoding: str) -> LinkResolver:
 def find_links(
     tree: LexborHTMLParser, target_of: LinkResolver, title: str, *, images: bool = False, fetched: Container[str] = ()
 ) -> tuple[Link, ...]:
-    """Links in page order, one for each URL."""
+    """Links in page order, one for each URL. There is one more than MAX_LINKS if the page has too many."""
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
     links: dict[str, Link] = {}
     places: dict[int, str] = {}
     heading, headings, has_feed = "", list[str](), False
     untitled: dict[str, str] = {}  # Recordings whose links say nothing, and the heading above each.
-    for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else ""))[: 4 * MAX_LINKS]:
+    for node in tree.css(_SELECTOR + (", img, source[srcset]" if images else "")):
         tag = node.tag or ""
         if tag in _HEADINGS:
             heading = squeeze(node.text())[:_CONTEXT_CHARS]
@@ -75,7 +75,7 @@ def find_links(
         menu, earlier = node.mem_id in in_menu or (tag == "link" and "hreflang" in attributes), links.get(url)
         if earlier and (menu or (earlier.anchor and not earlier.menu)):
             continue
-        if len(links) == MAX_LINKS:
+        if len(links) > MAX_LINKS:
             break
         rel = (attributes.get("rel") or "").lower().split()
         place = f"{tag} {_ancestry(node, places)}"

@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable
 from selectolax.lexbor import LexborHTMLParser
 
 from focuscrawl.core.records import Document, Link, Role
-from focuscrawl.web.html.links import find_links, link_resolver, squeeze
+from focuscrawl.web.html.headline import title_of
+from focuscrawl.web.html.links import MAX_LINKS, find_links, link_resolver
 from focuscrawl.web.html.listings import find_filing, last_slug
 from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.provenance import provenance_of
@@ -42,19 +43,22 @@ def read_html(
     base_tag, canonical = (next((node for node in tags if node.tag == name), None) for name in ("base", "link"))
     base = (base_tag and resolve(base_tag.attributes["href"] or "", url)) or url
     rules, refresh = robots_rules(robots_tags, agent), None
+    metas: dict[str, str] = {}
     for meta in (node for node in tags if node.tag == "meta"):
         attributes = meta.attributes
         content = attributes["content"] or ""
+        metas.setdefault(attributes.get("property") or attributes.get("name") or "", content)
         if (attributes.get("name") or "").strip().lower() in ("robots", agent):
             rules |= robots_rules([content], agent)
         elif (
             (attributes.get("http-equiv") or "").lower() == "refresh" and meta.parent and meta.parent.tag != "noscript"
         ):
             refresh = refresh or _REFRESH.match(content)
-    title = _title(tree)
+    title = title_of(tree, url, metas)[:300]
     provenance = provenance_of(tree, url)
     target_of = link_resolver(base, encoding)
     links = find_links(tree, target_of, title, images=images, fetched=fetched)
+    links, truncated = links[:MAX_LINKS], ("links",) * (len(links) > MAX_LINKS)
     tagged = any(link.relation or listing_url(link.url).shape == Shape.SECTION for link in links)
     filing = find_filing(markup, url, target_of, tagged)
     markers, declared = markers_of(tree, url), (tree.root and tree.root.attributes.get("lang")) or ""
@@ -86,6 +90,7 @@ def read_html(
         provenance=provenance,
         sections=filing.sections if role == Role.CONTENT else _names_of_listing(url),
         search=search,
+        truncated=truncated,
     )
 
 
@@ -106,13 +111,6 @@ def robots_rules(values: Iterable[str], agent: str) -> set[str]:
             if applies:
                 rules.update(re.split(r"[\s;:]+", part) if not part.strip().startswith(_RULES_WITH_VALUES) else ())
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
-
-
-def _title(tree: LexborHTMLParser) -> str:
-    for selector in ("title", "h1"):
-        if (node := tree.css_first(selector)) and (title := squeeze(node.text())):
-            return title[:300]
-    return ""
 
 
 def _runs_scripts(tree: LexborHTMLParser, text: str) -> bool:

@@ -1,57 +1,39 @@
 """When a page was published, by whom and under what licence: from JSON-LD, meta tags, its markup and its text."""
 
-import html
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-from itertools import accumulate, chain, islice, takewhile
+from itertools import chain, islice
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focuscrawl.core.records import Provenance
 from focuscrawl.web.dates import iso_date
-from focuscrawl.web.html.headline import headline_of
 from focuscrawl.web.html.links import squeeze
-from focuscrawl.web.locating.urls import path_of, resolve
+from focuscrawl.web.html.published import published_day
+from focuscrawl.web.html.surroundings import SHORT_CHARS, Surroundings, ancestors, label_of
+from focuscrawl.web.locating.urls import resolve
+from focuscrawl.web.names import INTRODUCTION, PARTICLES, authors_in, conjunctions
 
 _DATE_METAS = """article:published_time og:article:published_time citation_publication_date citation_date datepublished
     dc.date.issued dcterms.issued dc.date dcterms.created dcterms.date date pubdate publishdate publish-date
     publish_date publication_date published_time parsely-pub-date sailthru.date og:published_time"""
 _AUTHOR_METAS = "citation_author author article:author dc.creator dcterms.creator parsely-author sailthru.author byl"
 _LICENCE_METAS = "dcterms.license dc.rights.license license"
-_DATED = ("[itemprop~=datePublished], [itemprop~=dateCreated], time[pubdate], .published", "time")
-_DATE_CLASSES = "[class*=date i], [class*=publish i], [class*=posted i], [class*=byline i], [class*=meta i]"
 _BYLINES = (
     "[itemprop~=author] [itemprop~=name], [rel~=author], [itemprop~=author]",
     "[class*=author i], [class*=byline i]",
 )
-_ASIDE = re.compile(r"comment|related|sidebar|recent|footer", re.I)
-_OWN = re.compile(r"entry|post-footer")
 _WORKS = re.compile(r"Article|Posting|Recipe|Question|Report|Review$|HowTo|Book|Dataset|Episode")
-_INTRODUCTION = re.compile(
-    r"^(?:(?:written|posted|submitted|words|story|reviewed) )?"
-    r"(?:by|von|por|par|av|oleh|door|authors?|autor|yazar)\b:? ?",
-    re.I,
-)
-_AFTER_A_NAME = re.compile(
-    r" \(| [|\u2022\u00b7\u2013\u2014-] | (?:on|updated|published|posted|last)\b|[|\u2022]", re.I
-)
-_NO_NAME = re.compile(
-    r"://|@|\d{3}|^(?:admin(?:istrator)?|unknown|anonymous|null|none|user"
-    r"|authors?|about.*|view .*|more .*|(?:sign|log) ?in.*|.* read)$",
-    re.I,
-)
-_BY_IN_TEXT = re.compile(
-    r"\b(?i:(?:written|posted|submitted) by|^by|^authors?):?\s((?:[A-Z][\w.'\u2019-]+ ?){2,4})", re.M
-)
+_NO_WORKS = re.compile(r"Comment|Person|Organization|ImageObject")
+_CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-žА-Я][\w.'\u2019-]"
+_NAME = rf"{_CAPITALISED}+(?: (?:(?:{PARTICLES}) )*{_CAPITALISED}+){{1,3}}"
+_BY = r"\b(?i:(?:written|posted|submitted) by|^by|^authors?|^von|^por|^par|^av|^oleh|^door):?\s"
+_OTHER_CREDIT = re.compile(r"review|edit|check|photo|illustrat|translat", re.I)
+_LICENCE = re.compile("license|/publicdomain/", re.I)
 _CITES_A_BOOK = re.compile(r"^(?:ISBN|Publisher)\b", re.M)
-_PIECES_BEFORE, _PIECES_AFTER, _MAX_NODES = 4, 25, 3000
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d[/-]\d\d[/-]\d\d(?!\d)")
-_NAME_WORDS, _MAX_AUTHORS, _SHORT_CHARS, _OPENING_CHARS = 6, 20, 150, 600
 
 
 def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
@@ -66,7 +48,8 @@ def _search(tree: LexborHTMLParser, url: str) -> Provenance:
     records = list(_records(tree))
     by_id = {record["@id"]: record for record in records if isinstance(record.get("@id"), str) and "name" in record}
     # The page's own work comes before the page, and reviews or comments inside it do not count.
-    works = sorted(records, key=lambda record: not _WORKS.search(str(record.get("@type"))))
+    works = [record for record in records if not _NO_WORKS.search(str(record.get("@type")))]
+    works.sort(key=lambda record: not _WORKS.search(str(record.get("@type"))))
     metas: dict[str, list[str]] = {}
     for meta in tree.css("meta[content]"):
         attributes = meta.attributes
@@ -74,53 +57,23 @@ def _search(tree: LexborHTMLParser, url: str) -> Provenance:
         metas.setdefault(name.lower(), []).append(attributes["content"] or "")
     language = ((tree.root and tree.root.attributes.get("lang")) or "en").lower()
     # Each source is searched only if those before it gave nothing, as this runs for every page of a crawl.
-    lines = cache(lambda: _lines_around_title(tree))
-    texts = filter(_YEAR.search, _date_texts(tree, url, works, metas, lines))
-    dates = (iso_date(text, language in ("en", "en-us")) for text in texts)
-    authors = map(_names, chain(_declared_authors(works, by_id, metas), _bylines(lines), _marked_authors(tree)))
-    return Provenance(_first(dates), _first(authors), _first(_licences(tree, url, works, metas)))
+    page = Surroundings(tree)
+    day = _first(iso_date(text, language) for text in _declared_dates(works, metas)) or published_day(
+        page, url, language
+    )
+    found = (authors_in(names, language) for names in chain(_bylines(page, language), _marked_authors(page)))
+    authors = chain(_declared_authors(works, by_id, metas, language), found)
+    return Provenance(day, _first(authors), _first(_licences(tree, url, works, metas)))
 
 
-def _lines_around_title(tree: LexborHTMLParser) -> list[str]:
-    """The short pieces of text after the main heading, and the few before it."""
-    heading = headline_of(tree) or max(tree.css("h1")[:5], key=lambda node: len(node.text(strip=True)), default=None)
-    if heading is None or not heading.text(strip=True):
-        return []
-    block, heading_id = heading, heading.mem_id
-    while block.parent and block.tag != "body" and not _holds_an_opening(block):
-        block = block.parent
-    nodes = islice(block.traverse(include_text=True), _MAX_NODES)
-    earlier = list(takewhile(lambda node: node.mem_id != heading_id, nodes))
-    after = list(islice(_pieces(nodes), 1, _PIECES_AFTER))  # The first is the heading's own.
-    before = list(islice(_pieces(reversed(earlier)), _PIECES_BEFORE))
-    return [piece for piece in (*after, *reversed(before)) if len(piece) < _SHORT_CHARS / 2]
-
-
-def _holds_an_opening(block: LexborNode) -> bool:
-    lengths = (len((node.text_content or "").strip()) for node in block.traverse(include_text=True))
-    return any(total >= _OPENING_CHARS for total in accumulate(lengths))
-
-
-def _pieces(nodes: Iterable[LexborNode]) -> Iterator[str]:
-    for node in filter(_is_shown, nodes):
-        if (piece := squeeze(node.text_content or "")) and not _credits_another_work(node, piece):
-            yield piece
-
-
-def _bylines(lines: Callable[[], list[str]]) -> Iterator[list[str]]:
-    opening = "\n".join(lines())
-    if not _CITES_A_BOOK.search(opening):
-        yield from ([name] for name in _BY_IN_TEXT.findall(opening))
-
-
-def _is_shown(node: LexborNode) -> bool:
-    return node.is_text_node and node.parent is not None and node.parent.tag not in ("script", "style")
-
-
-def _credits_another_work(node: LexborNode, piece: str) -> bool:
-    """Whether the piece names the author of another work, as in "<a>Emma</a> by Jane Austen"."""
-    work = node.prev if piece.startswith("by ") else None
-    return work is not None and work.tag in ("a", "i", "em", "cite") and not iso_date(work.text())
+def _bylines(page: Surroundings, language: str) -> Iterator[list[str]]:
+    opening = "\n".join(piece for _, piece in page.lines)
+    if re.search(_BY, opening, re.M) and not _CITES_A_BOOK.search(opening):
+        # After a plain comma comes a job or a place, unless the list ends with "and". Linked names have lines.
+        more = rf"(?:\s?,\s{_NAME})*\s?,?\s(?:{conjunctions(language)})\s{_NAME}|(?:\n,\n{_NAME})+"
+        for first, others in re.findall(rf"{_BY}({_NAME})((?:{more})*)", opening, re.M):
+            names = authors_in([first + others], language) or ""
+            yield names.split("; ") if "; " in names else [first]
 
 
 def _records(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
@@ -135,46 +88,53 @@ def _objects(value: object) -> list[dict[str, Any]]:
     return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, dict)]
 
 
-def _date_texts(
-    tree: LexborHTMLParser,
-    url: str,
-    works: list[dict[str, Any]],
-    metas: dict[str, list[str]],
-    lines: Callable[[], list[str]],
-) -> Iterator[str]:
+def _declared_dates(works: list[dict[str, Any]], metas: dict[str, list[str]]) -> Iterator[str]:
     yield from (str(work.get("datePublished") or work.get("dateCreated") or "") for work in works)
     yield from (value for name in _DATE_METAS.split() for value in metas.get(name, ()))
-    yield from _DATE_IN_PATH.findall(path_of(url))
-    for selector in (*_DATED, _DATE_CLASSES):
-        for node, text in _short_elements(tree, selector):
-            attributes = node.attributes
-            yield f"{attributes.get('datetime') or attributes.get('content') or attributes.get('title') or ''} {text}"
-    yield from lines()
 
 
 def _declared_authors(
-    works: list[dict[str, Any]], by_id: dict[str, dict[str, Any]], metas: dict[str, list[str]]
-) -> Iterator[list[str]]:
+    works: list[dict[str, Any]], by_id: dict[str, dict[str, Any]], metas: dict[str, list[str]], language: str
+) -> Iterator[str | None]:
     for work in works:
         given = work.get("author") or work.get("creator")
         people = given if isinstance(given, list) else [given]
         names = (
             p.get("name") or by_id.get(str(p.get("@id")), {}).get("name") if isinstance(p, dict) else p for p in people
         )
-        yield [name for name in names if isinstance(name, str)]
-    yield from (metas.get(name, []) for name in _AUTHOR_METAS.split())
+        yield authors_in((name for name in names if isinstance(name, str)), language)
+    for name in filter(metas.__contains__, _AUTHOR_METAS.split()):
+        yield authors_in(metas[name], language, lists=not name.startswith(("citation", "dc")))
 
 
-def _marked_authors(tree: LexborHTMLParser) -> Iterator[list[str]]:
-    """The first piece of text in each byline element. Later pieces are often a job title."""
+def _marked_authors(page: Surroundings) -> Iterator[list[str]]:
     for selector in _BYLINES:
-        for node, _ in _short_elements(tree, selector):
-            pieces = (
-                piece
-                for piece in node.text(separator="\0").split("\0")
-                if len(_INTRODUCTION.sub("", piece.strip())) > 2
-            )
-            yield [next(pieces, node.attributes.get("content") or "")]
+        for node, _ in page.short_elements(selector):
+            if (name := _name_in(node)) and not page.is_in_a_card(node):
+                yield [name, *map(_name_in, _co_authors(node, selector))]
+
+
+def _co_authors(first: LexborNode, selector: str) -> list[LexborNode]:
+    """The elements of the same byline that are marked as its first name is."""
+
+    def marking(node: LexborNode) -> tuple[str | None, ...]:
+        return node.tag, *map(node.attributes.get, ("class", "rel", "itemprop"))
+
+    if inner := [node for node in first.css("a[href*=author]") if node.mem_id != first.mem_id]:
+        return [node for node in inner if _name_in(inner[0]) == _name_in(first) and _is_credited_as_author(node)]
+    blocks = [block for block in islice(ancestors(first), 1, 4) if len(squeeze(block.text())) < SHORT_CHARS]
+    others = blocks[-1].css(selector) if blocks else []
+    return [node for node in others if marking(node) == marking(first) and _is_credited_as_author(node)]
+
+
+def _is_credited_as_author(node: LexborNode) -> bool:
+    return not _OTHER_CREDIT.search(f"{label_of(node)} {node.text()}") and not re.search(r"\d", node.text())
+
+
+def _name_in(node: LexborNode) -> str:
+    """Its first piece of text. Later pieces are often a job title."""
+    pieces = (piece for piece in node.text(separator="\0").split("\0") if len(INTRODUCTION.sub("", piece.strip())) > 2)
+    return next(pieces, node.attributes.get("content") or "")
 
 
 def _licences(
@@ -187,43 +147,12 @@ def _licences(
         yield squeeze(given)[:300] if isinstance(given, str) else None
     yield from (squeeze(value)[:300] for name in _LICENCE_METAS.split() for value in metas.get(name, ()))
     # Elsewhere than in a footer, a link to a licence is usually a picture's credit.
-    in_footer = ", ".join(
-        f"{place} a[href*='creativecommons.org/licenses/']" for place in ("footer", "#footer", ".footer")
-    )
-    yield from (
-        resolve(node.attributes.get("href") or "", url) for node in tree.css(f"[rel~=license i][href], {in_footer}")
-    )
-
-
-def _short_elements(tree: LexborHTMLParser, selector: str) -> Iterator[tuple[LexborNode, str]]:
-    for node in tree.css(selector)[:40]:
-        text = squeeze(node.text(separator=" "))
-        if len(text) < _SHORT_CHARS and not _is_aside(node):
-            yield node, text
-
-
-def _is_aside(node: LexborNode | None) -> bool:
-    for _ in range(5):
-        if node is None or node.tag in ("body", "main"):
-            return False
-        names = node.attributes.get("class") or ""
-        if node.tag == "article":
-            return "comment" in names.split()
-        if node.tag in ("nav", "aside") or (len(names) < 60 and _ASIDE.search(names) and not _OWN.search(names)):
-            return True
-        if node.tag == "header" and node.parent and node.parent.tag == "body" and not node.css_first("h1"):
-            return True  # A masthead shows the day of the visit.
-        node = node.parent
-    return False
-
-
-def _names(given: Iterable[str]) -> str | None:
-    cleaned = (
-        _AFTER_A_NAME.split(_INTRODUCTION.sub("", squeeze(html.unescape(name))))[0].strip(" ,:") for name in given
-    )
-    names = [n for n in cleaned if 1 < len(n) < _SHORT_CHARS and not _NO_NAME.search(n)]
-    names = [name for name in names if len(name.split()) <= _NAME_WORDS * (1 + name.count(","))]
-    return "; ".join(list(dict.fromkeys(names))[:_MAX_AUTHORS]) or None
+    in_footer = ", ".join(f"{place} a[href*='creativecommons.org/']" for place in ("footer", "#footer", ".footer"))
+    links = [node.attributes for node in tree.css(f"[rel~=license i][href], {in_footer}")]
+    links = [link for link in links if _LICENCE.search(f"{link.get('rel')} {link.get('href')}")]
+    # An RSL file holds terms for crawlers, and stands beside the licence of the work.
+    links.sort(key=lambda link: "xml" in (link.get("type") or "") or (link.get("href") or "").endswith(".xml"))
+    yield from (resolve(link.get("href") or "", url) for link in links)
 
 
 def _first(values: Iterable[str | None]) -> str | None:
