@@ -33,7 +33,8 @@ def read_page(pdf: Any, number: int) -> PdfPage:
         if (turn := _upright_turn(text)) != page.get_rotation():
             page.set_rotation(turn)
             text = page.get_textpage()
-        lines = re.split(r"\r\n?|\n", text.get_text_bounded())
+        # Text within bounds leaves out what is off the page, but it loses the line ends of sideways text.
+        lines = re.split(r"\r\n?|\n", text.get_text_range() if turn % 180 else text.get_text_bounded())
         return PdfPage(lines, *_margins(page, text, turn), list(_link_targets(pdf, page)))
     finally:
         page.close()

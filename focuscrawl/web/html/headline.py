@@ -25,7 +25,7 @@ def title_of(tree: LexborHTMLParser, url: str, metas: dict[str, str]) -> str:
     if not title:
         return next(iter(headings), shared) or (squeeze(node.text()) if (node := tree.css_first("h1")) else "")
     if _HOME.fullmatch(path_of(url)):
-        return _without(title, site_names)
+        return title
     if shared in headings and _letters(shared) not in site_names:
         if len(parts := title_parts(title)) > 1 and shared in (parts[0], parts[-1]) and shared == max(parts, key=len):
             return shared

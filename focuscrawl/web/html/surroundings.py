@@ -90,8 +90,9 @@ def label_of(node: LexborNode) -> str:
                 break
             if text := squeeze(earlier.text() or ""):
                 # A label that has a date of its own is spent.
-                is_label = len(text) < _LABEL_CHARS and earlier.tag not in ("h1", "h2") and not re.search(r"\d", text)
-                return text if is_label else text[-_LABEL_CHARS:] if earlier.is_text_node else ""
+                if earlier.is_text_node:
+                    return text[-_LABEL_CHARS:]
+                return "" if len(text) > _LABEL_CHARS or re.search(r"\d", text) or earlier.css("time, h1, h2") else text
             earlier = earlier.prev
     return ""
 
