@@ -18,8 +18,8 @@ from focuscrawl.focus.text.language import Language
 from focuscrawl.store import Store
 from focuscrawl.web.conversion import as_markdown
 from focuscrawl.web.dates import iso_date
-from focuscrawl.web.documents import _with_whole_words
 from focuscrawl.web.locating.urls import normalise
+from focuscrawl.web.pdf import _with_whole_words
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.sitemaps import is_listing, read_listing
 from tests.conftest import SHARED, needs

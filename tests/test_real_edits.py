@@ -1,5 +1,7 @@
 """What a refresh takes for an edit: another target under the same words, but no relative time in any language."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from focuscrawl.focus.freshness.changes import difference
@@ -13,6 +15,11 @@ from focuscrawl.web.html.references import relinked
 def test_a_relative_time_is_no_edit(language, old, new):
     assert not difference(f"Ola · {old}", f"Ola · {new}", language)
     assert difference(f"Ola · {old}", f"Eva · {new}", language)
+
+
+def test_a_day_to_come_is_no_clock():
+    assert difference(*(f"{date.today() + timedelta(days)} 18:30" for days in (20, 27)))
+    assert not difference(*(f"{date.today() - timedelta(days)} 18:30" for days in (7, 0)))
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,10 @@ its line still counts, and so does any other figure, whatever it looks like.
 
 import re
 from collections import Counter
+from datetime import date, timedelta
 from functools import lru_cache
 
+from focuscrawl.web.dates import iso_date
 from focuscrawl.web.locales import relative_times
 
 _ADVERT = re.compile(
@@ -105,7 +107,12 @@ def _without_ticks(sentence: str, language: str) -> str:
 
 
 def _without_stamps(sentence: str, language: str) -> str:
-    return sentence if len(sentence) > _LONGEST_ASIDE else _STAMP.sub("#", _without_ticks(sentence, language))
+    def masked(stamp: re.Match[str]) -> str:
+        """No clock shows a day to come, whichever way round its figures are read."""
+        day = min(iso_date(stamp[0], order) or "" for order in (language, "en-us", "en-gb"))
+        return stamp[0] if day > str(date.today() + timedelta(1)) else "#"
+
+    return sentence if len(sentence) > _LONGEST_ASIDE else _STAMP.sub(masked, _without_ticks(sentence, language))
 
 
 def _describe(verb: str, sentences: list[str]) -> str:
