@@ -41,7 +41,6 @@ def old_web():
 def old_blog():
     """Every third post is on birds. Post n is dated in month n % 12 + 1, and the home page links to a PDF."""
     from demo.files import pdf_bytes
-
     from tests.blog import blog
 
     pages = blog(["birds", "cooking", "finance"] * 15)
