@@ -26,7 +26,7 @@ from focuscrawl.crawl.packed import PackedResult, unpack_template
 from focuscrawl.focus.text.analysis import analyse_link, analyse_page
 from focuscrawl.focus.text.language import language_of, without_accents
 from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
-from focuscrawl.web.html.page import robots_rules
+from focuscrawl.web.html.page import REFRESH, robots_rules
 from focuscrawl.web.html.search_box import opensearch_template
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.locating.urls import normalise, origin_of, path_of, resolve, url_id
@@ -41,7 +41,7 @@ _LINK_HEADER = re.compile(r"""<([^<>]*)>[^,<]*?\b(?:rel\s*=\s*"?(?:[^";,]* )?nex
 REDIRECTS = (301, 302, 303, 307, 308)
 
 _TRY_AGAIN = (408, 429, 500, 502, 503, 504, 522, 524)
-_IMMEDIATE_REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.I)
+_FORWARDING_CHARS = 200  # A page with more text is worth keeping, even if it moves on after a while.
 
 
 class ResponseParser(ParserInterface):
@@ -69,10 +69,10 @@ class ResponseParser(ParserInterface):
                 return self._redirect(result, reply.header("location"))
             if lease.record.purpose in (FetchPurpose.CALLBACK, FetchPurpose.GATE) and reply.status < 300:
                 return result._replace(outcome=Outcome.ANSWERED, detail="")
-            if reply.status not in (200, 203):
+            if not (reply.status == 200 or (200 < reply.status < 300 and reply.body)):
                 transient = reply.status in _TRY_AGAIN or reply.status >= 500
                 return result._replace(transient=transient, answer=status_answer(reply.status))
-            if refresh := _IMMEDIATE_REFRESH.match(reply.header("refresh")):
+            if (refresh := _refresh_of(reply, lease.record.url)) and not (refresh[0] and reply.body):
                 return self._redirect(result, refresh[1])
             kind = sniff(reply.body, reply.header("content-type"))[0]
             is_seed = lease.record.depth == 0 and lease.record.tier != Tier.EXAMPLE and kind in (OTHER, "doc")
@@ -88,8 +88,7 @@ class ResponseParser(ParserInterface):
             return result._replace(outcome=Outcome.UNREADABLE, detail=f"parser failed: {type(error).__name__}")
 
     def _redirect(self, result: FetchResult, location: str) -> FetchResult:
-        # Headers arrive as Latin-1. Escaping each byte keeps raw UTF-8, or any other encoding, as it was sent.
-        href = re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+        href = _as_sent(location)
         record = result.lease.record
         target = normalise(href, record.url) if href else None
         if target is None:
@@ -138,6 +137,11 @@ class ResponseParser(ParserInterface):
         )
         if document.forward:
             return self._redirect(result, document.forward)
+        if refresh := _refresh_of(reply, record.url):
+            if document.kind == "html" and len(document.text) <= _FORWARDING_CHARS:
+                return self._redirect(result, refresh[1])
+            if not document.nofollow:
+                document = document._replace(links=(*document.links, Link(refresh[1], place="header")))
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
@@ -165,6 +169,18 @@ class ResponseParser(ParserInterface):
         named = {normalise(href, document.url): translation for href, translation in _LINK_HEADER.findall(header)}
         known = {link.url for link in document.links}
         return [Link(url, place="header", menu=bool(other)) for url, other in named.items() if url and url not in known]
+
+
+def _as_sent(href: str) -> str:
+    """Headers arrive as Latin-1. Escaping each byte keeps raw UTF-8, or any other encoding, as it was sent."""
+    return re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), href)
+
+
+def _refresh_of(reply: Reply, url: str) -> tuple[int, str] | None:
+    """The seconds and the target of a Refresh header that leads to another page."""
+    refresh = REFRESH.match(reply.header("refresh").strip())
+    target = refresh and normalise(_as_sent(refresh[2]), url)
+    return (int(refresh[1] or 0), target) if refresh and target and target != url else None
 
 
 def _robots_tags(reply: Reply) -> list[str]:

@@ -17,9 +17,10 @@ from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import normalise, resolve
 
-_REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _ADDRESSED = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.S)
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_RULE_WITH_VALUE = re.compile(rf"(?:{'|'.join(_RULES_WITH_VALUES)})\s*[:=]?\s*[^\s;]*")
 _SHELL_CHARS = 200
 _ONE_LINE_SCRIPT = 300
 _SETS_LOCATION = re.compile(
@@ -53,7 +54,7 @@ def read_html(
         elif (
             (attributes.get("http-equiv") or "").lower() == "refresh" and meta.parent and meta.parent.tag != "noscript"
         ):
-            refresh = refresh or _REFRESH.match(content)
+            refresh = refresh or REFRESH.match(content)
     title = title_of(tree, url, metas)[:300]
     provenance = provenance_of(tree, url)
     target_of = link_resolver(base, encoding)
@@ -109,7 +110,7 @@ def robots_rules(values: Iterable[str], agent: str) -> set[str]:
             if addressed and addressed[1] not in _RULES_WITH_VALUES:
                 applies = addressed[1] == agent
             if applies:
-                rules.update(re.split(r"[\s;:]+", part) if not part.strip().startswith(_RULES_WITH_VALUES) else ())
+                rules.update(re.split(r"[\s;:]+", _RULE_WITH_VALUE.sub(" ", part)))
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
 
 
