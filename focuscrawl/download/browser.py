@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 from base64 import b64decode
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -15,8 +16,9 @@ from scrapy_playwright.page import PageMethod
 
 from focuscrawl.download.request_state import REQUEST_STATE, RendererDown, rendered
 from focuscrawl.download.resolving import Resolver, zone_of_address
+from focuscrawl.topics.secrets import merged_cookies
 from focuscrawl.web.locating.addresses import out_of_reach, zone_of
-from focuscrawl.web.locating.urls import host_of, normalise
+from focuscrawl.web.locating.urls import host_of, normalise, origin_of
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -31,7 +33,7 @@ class BrowserRenderer:
         self._starting = asyncio.Lock()
         self._resolver = Resolver(crawler.settings)
 
-    async def render(self, request: Request) -> Response:
+    async def render(self, request: Request, secrets_for: Callable[[str], dict[str, str]]) -> Response:
         async with self._starting:
             self._handler = self._handler or await self._start()
         proxy, settings = request.meta.get("proxy"), self._crawler.settings
@@ -43,7 +45,10 @@ class BrowserRenderer:
         }
 
         async def guard(page: Any, _: Request) -> None:
-            await page.route("**", lambda route: self._check(route, request))
+            if request.meta[REQUEST_STATE].zone and secrets_for(request.url):
+                with suppress(Exception):  # Newer browsers take a page that was fetched for them to be public.
+                    await page.context.grant_permissions(["local-network-access"], origin=origin_of(request.url))
+            await page.route("**", lambda route: self._check(route, request, secrets_for))
 
         meta = {
             "playwright": True,
@@ -81,7 +86,7 @@ class BrowserRenderer:
             raise RendererDown(f"{program} did not start: {str(error).splitlines()[0]}") from error
         return handler
 
-    async def _check(self, route: Any, page: Request) -> None:
+    async def _check(self, route: Any, page: Request, secrets_for: Callable[[str], dict[str, str]]) -> None:
         """Let through what the page needs to build its text, within robots.txt and the private-address rule."""
         asked, url = route.request, normalise(route.request.url)
         allowed = url == normalise(page.url)
@@ -92,7 +97,22 @@ class BrowserRenderer:
                 zones = [zone_of(host) or 0, *map(zone_of_address, addresses)]
                 allowed = not any(out_of_reach(zone, state.zone) for zone in zones) and not state.known_to_forbid(url)
         with suppress(Exception):  # The page may have closed meanwhile.
-            await (route.fallback() if allowed else route.abort("aborted"))
+            if allowed and url and (secrets := secrets_for(url)):
+                await _fetch_signed_in(route, secrets)
+            else:
+                await (route.fallback() if allowed else route.abort("aborted"))
+
+
+async def _fetch_signed_in(route: Any, secrets: dict[str, str]) -> None:
+    """The browser never holds the secrets, as it would carry added headers along a redirect to any host."""
+    headers = await route.request.all_headers()
+    cookies = merged_cookies(secrets.get("Cookie", "").encode(), headers.get("cookie", "").encode())
+    headers |= {name.lower(): value for name, value in secrets.items()}
+    headers |= {"cookie": cookies.decode()} if cookies else {}
+    try:
+        await route.fulfill(response=await route.fetch(headers=headers, max_redirects=0))
+    except Exception:
+        await route.abort("failed")
 
 
 async def _settle(page: Any) -> None:

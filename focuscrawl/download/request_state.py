@@ -133,8 +133,9 @@ class RequestState:
 def rendered(request: Request, final_url: str, status: int, html: str | None) -> Response:
     """A renderer follows redirects unchecked, so a page that ends up on another site is thrown away."""
     landed = normalise(final_url)
-    if html is None or status != 200 or not landed or origin_of(landed) != origin_of(request.url):
-        raise RequestStopped(Outcome.NOT_RENDERED, "it left the page" if status == 200 else f"HTTP {status}")
+    served = 200 <= status < 300
+    if html is None or not served or not landed or origin_of(landed) != origin_of(request.url):
+        raise RequestStopped(Outcome.NOT_RENDERED, "it left the page" if served else f"HTTP {status}")
     headers = {"Content-Type": "text/html; charset=utf-8"}
     return Response(request.url, headers=headers, body=html.encode("utf-8", "replace"))
 

@@ -11,6 +11,7 @@ from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedE
 from scrapy.http import Response
 
 from focuscrawl.download.request_state import RendererDown, rendered
+from focuscrawl.web.locating.urls import origin_of
 
 # scrapy-splash imports this from a module that no longer has it.
 vars(scrapy.utils.url).setdefault("canonicalize_url", w3lib.url.canonicalize_url)
@@ -19,6 +20,21 @@ from scrapy_splash import SlotPolicy, SplashMiddleware  # noqa: E402
 
 _SETTLE_SECONDS = 1.0
 _SENT_ON = ("User-Agent", "Accept")
+# Headers that are given to render.json would follow a redirect to any host.
+_SIGNED_IN = """
+function main(splash, args)
+  splash.images_enabled = false
+  splash:on_request(function(request)
+    if request.url:sub(1, #args.origin) == args.origin then
+      for name, value in pairs(args.secrets) do request:set_header(name, value) end
+    end
+  end)
+  splash:set_user_agent(args.headers["User-Agent"])
+  splash:go(args.url)
+  splash:wait(args.wait)
+  return {url = splash:url(), html = splash:html(), history = splash:history()}
+end
+"""
 
 
 class SplashRenderer:
@@ -29,12 +45,15 @@ class SplashRenderer:
         self._crawler, self._download = crawler, download
         self._builder = SplashMiddleware.from_crawler(crawler)
 
-    async def render(self, request: Request) -> Response:
+    async def render(self, request: Request, secrets_for: Callable[[str], dict[str, str]]) -> Response:
         timeout = min(self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"), 60)
         # render.html would turn any status into 200; the history tells the true one.
         arguments = {"html": 1, "history": 1, "images": 0, "wait": _SETTLE_SECONDS, "timeout": timeout}
         # The other slot policies call a method that Scrapy has dropped.
         options = {"args": arguments, "endpoint": "render.json", "slot_policy": SlotPolicy.SCRAPY_DEFAULT}
+        if secrets := secrets_for(request.url):
+            script = {"lua_source": _SIGNED_IN, "origin": origin_of(request.url) + "/", "secrets": secrets}
+            options |= {"args": arguments | script, "endpoint": "execute"}
         headers = {name: request.headers[name] for name in _SENT_ON if name in request.headers}
         plain = Request(request.url, headers=headers, meta={"splash": options, "download_timeout": timeout})
         try:

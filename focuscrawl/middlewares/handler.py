@@ -16,6 +16,7 @@ from focuscrawl.download.internals.handler import PatchedHandler, restore_url
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
 from focuscrawl.store.queue.pace import ADDRESS_ALLOWANCE
 from focuscrawl.topics.secrets import Secrets, merged_cookies
+from focuscrawl.web.locating.urls import origin_of
 
 _RENDERS_AT_ONCE = 8
 _MAY_PASS = (*REFUSING, 407, 408, 429)
@@ -68,8 +69,19 @@ class CountedHandler(PatchedHandler):
             from focuscrawl.download.browser import BrowserRenderer
 
             self._renderer = BrowserRenderer(self.crawler)
-        response: Response = await self._renderer.render(request)
+        response: Response = await self._renderer.render(request, lambda url: self._secrets_in_render(request, url))
         return response
+
+    def _secrets_in_render(self, page: Request, url: str) -> dict[str, str]:
+        """A page's scripts get the user's session at the page's own origin alone."""
+        if origin_of(url) != origin_of(page.url):
+            return {}
+        secrets = self._secrets.headers_for(url)
+        if password := page.headers.get("Authorization"):
+            secrets.setdefault("Authorization", password.decode("latin-1"))
+        if secrets and (renewed := page.headers.get("Cookie")):
+            secrets["Cookie"] = merged_cookies(secrets.get("Cookie", "").encode(), renewed).decode("latin-1")
+        return secrets
 
     async def _download_with_secrets(self, request: Request) -> Response:
         """They are in the request only while it is sent, so that no cache, log or callback sees them."""

@@ -49,7 +49,7 @@ class SniffingMiddleware:
             response.headers.pop("Content-Encoding", None)
         if state.robots:
             return response
-        if response.status not in (200, 203):
+        if not 200 <= response.status < 300:
             headers = response.headers.copy()
             headers.pop("Content-Encoding", None)
             return response.replace(body=b"", headers=headers)

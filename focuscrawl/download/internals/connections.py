@@ -9,6 +9,7 @@ from scrapy.core.downloader.handlers import http11
 from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.endpoints import HostnameEndpoint, wrapClientTLS
 from twisted.web.client import URI
+from twisted.web.http import _ChunkedTransferDecoder
 
 from focuscrawl.topics.secrets import HEADER_NAME
 
@@ -69,7 +70,17 @@ class _CheckedEndpoints:
         receiver.resolutionComplete()
 
 
+class _ChunkDecoder(_ChunkedTransferDecoder):
+    def _dataReceived_CHUNK_LENGTH(self) -> bool:
+        """Some servers pad a chunk's size with spaces."""
+        if (end := self._buffer.find(b"\r\n")) > 0:
+            self._buffer[:end] = self._buffer[:end].partition(b";")[0].strip()
+            self._start = 0
+        return super()._dataReceived_CHUNK_LENGTH()
+
+
 class _Parser(http11._LenientHTTPClientParser):
+    _transferDecoders = {b"chunked": _ChunkDecoder}  # noqa: RUF012
     MAX_LENGTH = _MAX_HEADER_BYTES
     _header_bytes = 0
 

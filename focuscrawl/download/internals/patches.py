@@ -27,6 +27,8 @@ PATCHES = (
     Patch(_ADDRESS_CHECK, "twisted.internet.endpoints:HostnameEndpoint", "_getNameResolverAndMaybeWarn", "connect"),
     Patch("use the bundled suffix list", "scrapy.downloadermiddlewares.cookies:", "_split_domain", "_is_public_domain"),
     Patch("read replies leniently", "twisted.web.client:HTTPConnectionPool", "_factory", "_newConnection"),
+    Patch("read padded chunks", "twisted.web._newclient:HTTPClientParser", "_transferDecoders", "allHeadersReceived"),
+    Patch("keep formulas out of CSV cells", "scrapy.exporters:CsvItemExporter", "_build_row", "export_item"),
     Patch("send URLs as a browser does", "scrapy:Request", "_url", "url.fget", on_instance=True),
 )
 
