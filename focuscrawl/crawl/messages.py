@@ -82,7 +82,6 @@ class Summary:
     best_hosts: str = ""
     languages: list[tuple[str, int]] = field(default_factory=list)  # With their pages, if nothing was found.
     script_shells: int = 0
-    judged: int = 0  # Pages that could have been exported.
     outcomes: Counter[str] = field(default_factory=Counter)
     refusals: dict[str, int] = field(default_factory=dict)
     waiting_hosts: list[tuple[str, str]] = field(default_factory=list)

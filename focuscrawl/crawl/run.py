@@ -45,7 +45,7 @@ class CrawlRun(RunInterface):
         self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share, self._processor.offer)
         frontier.reclaim_expired()
         if mode.discovers:
-            crawl.store.urls.revive_deferred()
+            self._processor.traps.try_cuts_of(crawl.store.urls.revive_deferred())
         frontier.reopen()
         self._refits.begin(whole_queue=crawl.new_strategy)
         self._mode.prepare_queue()
@@ -121,10 +121,7 @@ class CrawlRun(RunInterface):
             queued=store.urls.queued_roughly() + store.backlog.size(),
             pages_left=prospects.pages_left,
             best_hosts=named_hosts(prospects.hosts[:_NAMED_HOSTS]) if len(prospects.hosts) > 1 else "",
-            script_shells=0
-            if self._processor.pages.rendering.enabled
-            else store.pages.count_script_shells(tally.first_seq),
-            judged=0 if self._crawl.topic.takes_anything else store.pages.count_candidates(),
+            script_shells=0 if self._processor.pages.rendering.enabled else len(tally.script_shells),
             outcomes=tally.outcomes,
             refusals=store.urls.parked(),
             waiting_hosts=self._frontier.waiting_hosts(),

@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from focuscrawl.core.records import Cause, FetchPurpose, FetchResult, Lease, Outcome
+from focuscrawl.core.records import AnalysedPage, Cause, FetchPurpose, FetchResult, Lease, Outcome
 from focuscrawl.crawl.messages import Progress
 from focuscrawl.crawl.start import OpenedCrawl
 
 _RECENT = 100
 _DRY_AFTER = 300
+_MENU_LINKS = 3
 _FIRST_PROGRESS_SECONDS = 0.3  # Counting a long queue must not hold up the first requests.
 
 
@@ -19,6 +20,7 @@ class RunTally:
         self.first_seq = self._history.last_seq()
         self.in_hand: dict[int, Lease] = {}
         self.outcomes: Counter[str] = Counter()
+        self.script_shells: set[int] = set()
         self.sent = 0
         self.answered = self.bad_certificate = False
         self.problem = ""  # The latest failure, with its URL.
@@ -39,7 +41,12 @@ class RunTally:
                 control = result.lease.record.purpose == FetchPurpose.CONTROL
                 self.outcomes[(Outcome.CONTROL if control else result.outcome).value] += 1
                 self._hosts.add(result.lease.record.host)
-            if failing or result.outcome == Outcome.HTTP_ERROR:
+            if result.page and _needs_scripts(result.page):
+                self.script_shells.add(result.lease.record.id)
+            # Many sites that serve their pages refuse a sitemap.
+            if failing or (
+                result.outcome == Outcome.HTTP_ERROR and result.lease.record.purpose != FetchPurpose.SITEMAP
+            ):
                 self.problem = f"{result.lease.record.url}: {result.detail}"
                 self.bad_certificate = result.cause == Cause.BAD_CERTIFICATE
             if failing:
@@ -78,3 +85,9 @@ class RunTally:
         )
         self._progress_at = began + max(0.5, 100 * (time.monotonic() - began))  # Counting slows as tables grow.
         return progress
+
+
+def _needs_scripts(page: AnalysedPage) -> bool:
+    """A short page that has its site's menu, such as a picture's, is usually whole without its scripts."""
+    document = page.document
+    return document.script_shell and (len(page.links) < _MENU_LINKS or "javascript" in document.text.lower())

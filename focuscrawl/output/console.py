@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 _LINE_INTERVAL = 5.0
-_NEARLY_ALL, _FEW_PAGES = 0.95, 30
 _DRY = "The crawl has run dry: no page on topic for a while. FOCUS_STOP_WHEN_DRY makes it stop at that point."
 _ENDINGS = {
     "budget": "the budget is spent",
@@ -124,11 +123,6 @@ def summary_lines(summary: Summary, feeds: Sequence[str], export_command: str) -
         ranked = sorted(((count, name) for name, count in counts.items() if name not in _ORDINARY), reverse=True)
         if ranked:
             lines.append(f"{title}: {', '.join(f'{name} {count:,}' for count, name in ranked[:6])}.")
-    if summary.changes is None and summary.collection >= _NEARLY_ALL * summary.judged > _FEW_PAGES:
-        lines.append(
-            f"Nearly every page passed ({summary.collection:,} of {summary.judged:,}). Unless these sites are all "
-            "about the topic, narrow it with AND or NOT, or label some pages and train."
-        )
     if summary.changes is None and summary.languages:
         named = ", ".join(f"{code or 'unknown'} {count:,}" for code, count in summary.languages)
         lines.append(f"Nothing was on topic. The pages' languages: {named}. Give words or examples in those.")

@@ -225,14 +225,8 @@ class Pages:
     def count_collected(self, after_seq: int = -1) -> int:
         return self._count(f"seq > ? AND {COLLECTED}", after_seq)
 
-    def count_candidates(self) -> int:
-        return self._count("exportable = 1 AND withheld = 0 AND gone = 0")
-
     def count_labels(self) -> int:
         return self._count("label IS NOT NULL AND example = 0")
-
-    def count_script_shells(self, after_seq: int) -> int:
-        return self._count("script_shell = 1 AND seq > ?", after_seq)
 
     def any(self) -> bool:
         return self._db.row("SELECT 1 FROM pages LIMIT 1") is not None

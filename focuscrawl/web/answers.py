@@ -16,6 +16,12 @@ _VARYING = re.compile(r"[!-~]*[0-9/][!-~]*|\b[A-Za-z]{16,}\b")  # Request ids, t
 _CHECKPOINT = re.compile(
     r"(?<!/)/(?:(?:wp-)?log-?[io]n|sign[-_]?in|o?auth\w{0,9}|sso|consent|captcha|challenge|maintenance)(?![\w-])", re.I
 )
+# What a browser check or a consent page speaks of. Most languages borrow these words.
+_WALL_WORDS = re.compile(
+    "cookie|captcha|javascript|browser|navigateur|navegador|przeglądark|tarayıcı|браузер|ブラウザ|브라우저|浏览器|瀏覽器",
+    re.I,
+)
+_WALL_CHARS, _WALL_LINKS = 3000, 12
 # Headers by which common firewalls mark their browser checks.
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 
@@ -49,6 +55,12 @@ def redirect_answer(target: str) -> str:
 def is_checkpoint(url: str) -> bool:
     """Whether it is named as a page that asks for a password, consent or proof of being human."""
     return bool(_CHECKPOINT.search(url.partition("?")[0]))
+
+
+def reads_like_wall(document: Document, links: int) -> bool:
+    """Whether it is a short page about browsers or cookies, without a site's menus."""
+    small = document.kind == "html" and len(document.text) < _WALL_CHARS and links <= _WALL_LINKS
+    return small and bool(_WALL_WORDS.search(f"{document.title} {document.text}"))
 
 
 def status_answer(status: int) -> str:

@@ -15,6 +15,7 @@ from focuscrawl.focus.gating.gate import IDLE_PARAMETER, UNREACHABLE
 from focuscrawl.focus.learner import PageLinks, links_of_list
 from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.store.queue.frontier import Frontier
+from focuscrawl.web.answers import page_answer
 from focuscrawl.web.locating.urls import origin_of, path_of
 from focuscrawl.web.sitemaps import INDEX_PLACE
 
@@ -150,9 +151,21 @@ class ResultProcessor:
         ):
             self.pages.revisit(result, batch)
         elif result.page:
+            self._drop_stand_in(result)
             self.pages.first_visit(result, result.page, batch)
         else:
+            self._drop_stand_in(result)
             self._settle_other(result, batch)
+
+    def _drop_stand_in(self, result: FetchResult) -> None:
+        """A provisional page was not the URL's own if that now answers otherwise. Its verdict goes with it."""
+        record = result.lease.record
+        if record.purpose != FetchPurpose.VISIT or not result.lease.asked_before or not result.answer:
+            return
+        old = None if result.may_pass else self._store.pages.get(record.id)
+        if old and old.label is None and page_answer(old.document) != result.answer:
+            self._store.pages.remove(record.id)
+            self._crawl.learner.memory.pages.pop(record.id, None)
 
     def _put_back(self, result: FetchResult, batch: Batch) -> None:
         lease, sent = result.lease, result.outcome.sent

@@ -113,6 +113,12 @@ class TrapDetector:
         if sent >= self._trial_at or not self._gate.cut_patterns:
             self._trial_at = sent + _REQUESTS_BETWEEN_TRIALS
 
+    def try_cuts_of(self, provisional: list[str]) -> None:
+        """A wall in front of many pages looks like a trap, so one of its URLs is let through for each cut."""
+        cut = self._gate.cut_patterns
+        trials = {pattern: url for url in sorted(provisional) for pattern in cut.intersection(traps.patterns_of(url))}
+        self._gate.trials.update(map(url_id, trials.values()))
+
     def count(self, yields: Yields) -> list[tuple[str, float]]:
         """Returns the offers for Urls.raise_host_priority."""
         history, reopened = self._store.history, False

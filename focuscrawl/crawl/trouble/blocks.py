@@ -1,11 +1,12 @@
 """Notice that a site has begun to give one answer for every URL, whatever its status or language.
 
 A members' area or a row of dead links looks the same, so a page that the site has served before is asked for again.
-If that control gets the same answer, the host is left alone and its URLs are put back.
+If that control gets the same answer, the host is left alone and its URLs are put back. A control that passes may
+have come from a cache, so a page that may be a wall stays provisional either way, and the next run asks for it again.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
@@ -28,9 +29,12 @@ from focuscrawl.web.answers import (
     REDIRECT_TO,
     SAME_PAGE,
     in_words,
+    is_checkpoint,
     page_answer,
+    reads_like_wall,
     redirect_answer,
 )
+from focuscrawl.web.locating.urls import url_id
 
 _IN_A_ROW, _DEAD_LINKS_IN_A_ROW, _MOST_IN_A_ROW = 5, 10, 160
 _ALL_AT_ONCE = 3  # So many pages that go the same way, with no control to vouch for it, stay in doubt.
@@ -54,6 +58,8 @@ class _Streak:
     good_page: int = 0  # The last one before the streak.
     last_page: int = 0
     looks_like_refusal: bool = False
+    leads_on: bool = False  # One of its pages links to another, which a refusal seldom does.
+    is_wall: bool = False
 
     @property
     def has_served(self) -> bool:
@@ -82,6 +88,8 @@ class BlockDetector:
             if not result.reply.status or not result.outcome.sent or (result.transient and not result.answer):
                 continue
             streak = self._streaks.setdefault(record.host, _Streak())
+            if record.redirects and record.purpose == FetchPurpose.VISIT and result.page and _is_wall(result):
+                self._doubt_redirects_to(record)
             if record.purpose == FetchPurpose.CONTROL:
                 believed += self._note_control(record.host, streak, result)
             elif record.redirects and redirect_answer(record.url) == streak.answer:
@@ -120,28 +128,45 @@ class BlockDetector:
             self._unblock(host)
         if not result.answer:
             return believed
-        if record.parent in streak.leases:  # A refusal leads nowhere.
-            streak.looks_like_refusal = False
+        streak.is_wall |= _is_wall(result)
+        if record.parent in streak.leases and not streak.is_wall:
+            streak.leads_on, streak.looks_like_refusal = True, False
         if looks_like_refusal(result):
-            self._count_refusal(record.id, result.answer, streak)
+            self._count_refusal(result.lease, result.answer, streak)
         elif result.page and record.purpose == FetchPurpose.VISIT and len(result.page.document.text) < _NOTICE_CHARS:
             self._count_notice(record, result.answer)
         streak.leases.setdefault(record.id, result.lease)
-        streak.doubtful += [doubtful] if doubtful else []
+        streak.doubtful += [doubtful] if doubtful and not self._hides_stored_page(doubtful) else []
         if host in self._blocked:
             self._block(host, streak, result.answer)
         elif len(streak.leases) >= streak.needed and not streak.control_sent:
             believed += self._test(host, streak, result)
         return believed
 
-    def _count_refusal(self, identity: int, answer: str, streak: _Streak) -> None:
+    def _count_refusal(self, lease: Lease, answer: str, streak: _Streak) -> None:
         """Such an answer was stored as provisional. It stays so if another URL, on any host, has got it too."""
+        identity = lease.record.id
         first = self._lone.setdefault(answer, 0 if answer in self._blocked.values() else identity)
         if not streak.looks_like_refusal:
-            self._store.urls.set_provisional([identity], False)
+            self._trust(streak, [lease])
         elif first not in (0, identity):
             self._lone[answer] = 0
             self._store.urls.set_provisional([first], True)
+
+    def _trust(self, streak: _Streak, leases: Collection[Lease]) -> None:
+        """Takes these answers for final, unless they are a wall, or a page that has yet to come a second time."""
+        if not streak.is_wall:
+            at_once = streak.leads_on or not streak.answer.startswith(SAME_PAGE)
+            self._store.urls.set_provisional([one.record.id for one in leases if at_once or _is_repeat(one)], False)
+
+    def _doubt_redirects_to(self, wall: UrlRecord) -> None:
+        self._streaks[wall.host].is_wall |= self._streaks[wall.host].answer == redirect_answer(wall.url)
+        self._lone[redirect_answer(wall.url)] = 0
+        self._store.urls.set_provisional(map(url_id, self._store.urls.aliases([wall.id])[wall.id]), True)
+
+    def _hides_stored_page(self, revisit: FetchResult) -> bool:
+        old = self._store.pages.get(revisit.lease.record.id) if revisit.page and _is_wall(revisit) else None
+        return old is not None and not reads_like_wall(old.document, links=0)
 
     def _count_notice(self, record: UrlRecord, answer: str) -> None:
         """A longer notice is told by the different addresses that give it, on any hosts and in any order."""
@@ -180,8 +205,10 @@ class BlockDetector:
         return None
 
     def _acquit(self, streak: _Streak) -> list[FetchResult]:
-        believed, self._givers[streak.answer] = streak.doubtful, None
-        self._store.urls.set_provisional(streak.leases, False)
+        believed = streak.doubtful
+        if streak.leads_on or all(map(_is_repeat, streak.leases.values())):
+            self._givers[streak.answer] = None
+        self._trust(streak, streak.leases.values())
         streak.leases, streak.landings, streak.doubtful = {}, [], []
         streak.control_sent = streak.looks_like_refusal = False
         streak.needed = min(4 * streak.needed, _MOST_IN_A_ROW)
@@ -190,7 +217,7 @@ class BlockDetector:
     def _end(self, streak: _Streak) -> list[FetchResult]:
         """A streak has ended without a control."""
         if streak.leases and self._lone.get(streak.answer) in streak.leases:
-            self._store.urls.set_provisional(streak.leases, False)
+            self._trust(streak, streak.leases.values())
         doubtful, streak.leases, streak.doubtful = streak.doubtful, {}, []
         # Different pages do not turn into the same one.
         return [] if len(doubtful) > 1 and streak.answer.startswith(SAME_PAGE) else doubtful
@@ -223,7 +250,20 @@ class BlockDetector:
             self._store.hosts.unblock(host)
 
 
+def _is_repeat(lease: Lease) -> bool:
+    return lease.asked_before and not lease.attempts
+
+
+def _is_wall(result: FetchResult) -> bool:
+    if result.page:
+        return reads_like_wall(result.page.document, len(result.page.links))
+    redirected = result.outcome == Outcome.REDIRECT
+    return redirected and is_checkpoint(result.detail) and not is_checkpoint(result.lease.record.url)
+
+
 def looks_like_refusal(result: FetchResult) -> bool:
+    if _is_wall(result):
+        return True
     if result.page:
         return len(result.page.document.text) < PLACEHOLDER_CHARS // 2 and len(result.page.links) < 3
     return result.reply.status in (*REFUSING, *TEMPORARY_REDIRECTS) or (

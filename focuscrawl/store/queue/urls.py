@@ -202,16 +202,16 @@ class Urls:
             *(self._db.now() + _RETRY_INTERVALS[min(deferrals, len(_RETRY_INTERVALS) - 1)], record.id),
         )
 
-    def revive_deferred(self) -> None:
-        """Those whose time has come, those of a host that was failing as a whole, and the provisional ones."""
+    def revive_deferred(self) -> list[str]:
+        """Those whose time has come, those of a host that was failing, and the provisional ones, which it returns."""
         self._db.run(
             """UPDATE urls SET state = 'queued', reason = '' WHERE state = 'parked' AND reason = ?
             AND (retry_at <= ? OR EXISTS (SELECT 1 FROM hosts WHERE hosts.host = urls.host AND failures > 1))""",
             *(DEFERRED, self._db.now()),
         )
-        self._db.run(
+        return self._db.column(
             """UPDATE urls SET state = 'queued', alias_of = NULL, retry_at = 0, deferrals = deferrals + 1,
-            priority = 0.5 WHERE retry_at < 0 AND state = 'done' AND purpose = 'visit'"""
+            priority = 0.5 WHERE retry_at < 0 AND state = 'done' AND purpose = 'visit' RETURNING url"""
         )
 
     def revive_seeds(self) -> None:
