@@ -31,6 +31,8 @@ class CarefulFileStorage(FileFeedStorage):
             path.parent.mkdir(parents=True, exist_ok=True)
             if self.write_mode == "ab" and path.suffix in (".jsonl", ".jl", ".jsonlines"):
                 _end_last_line(path)
+            elif self.write_mode == "ab" and path.suffix == ".csv":
+                _end_last_row(path)
             return _FeedFile(path, self.write_mode[0], session.fail)
         except OSError as error:
             session.fail(_cannot_write(path, error))
@@ -71,6 +73,15 @@ def _end_last_line(path: Path) -> None:
         else:
             file.seek(0, os.SEEK_END)
             file.write(b"\n" if last else b"")
+
+
+def _end_last_row(path: Path) -> None:
+    """An editor may have saved the file without its last line break."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb+") as file:
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) not in b"\r\n\0":  # In UTF-16, a line break ends with a zero byte.
+                file.write(b"\r\n")
 
 
 def _cannot_write(path: Path, error: OSError) -> FocusError:

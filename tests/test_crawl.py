@@ -15,7 +15,7 @@ def test_first_run_exports_the_on_topic_pages_with_their_fields(user, serve):
     pages = mixed_site(birds=6, others=12)
     pages["/birds/0"] = page("birds", 0).replace("<body>", "<body><nav><a href='/'>Site menu</a></nav>")
     site = serve(pages)
-    ran = user.crawl(site, settings={"FOCUS_CONTACT": "ops@example.org"})
+    ran = user.crawl(site, settings={"FOCUS_CONTACT": "ops@birds.test"})
     assert ran.paths == [f"/birds/{n}" for n in range(6)]
     item = next(item for item in ran.items if item["url"].endswith("/birds/0"))
     assert item["title"] == "Birds 0" and "bird" in item["text"] and "Site menu" not in item["text"]
@@ -25,7 +25,7 @@ def test_first_run_exports_the_on_topic_pages_with_their_fields(user, serve):
     assert "Fetched 19, 6 on topic, harvest rate 32%" in ran.err and "no link is left" in ran.err
     assert len(ran.err.splitlines()) <= 6
     agent = site.hits[0].headers["User-Agent"]
-    assert agent.startswith("focuscrawl/") and "ops@example.org" in agent
+    assert agent.startswith("focuscrawl/") and "ops@birds.test" in agent
     assert user.export().items == ran.items
 
 

@@ -42,7 +42,7 @@ def test_ticked_results_and_keywords_make_a_topic_that_crawls(user, wiki, newtop
 
 
 def test_without_prompts_only_a_title_that_names_the_topic_is_an_example(user, wiki, newtopic):
-    ran = newtopic("birds", "--yes", "-s", "FOCUS_CONTACT=me@example.org", "-s", "FOCUS_WORDNET=missing", stdin="all\n")
+    ran = newtopic("birds", "--yes", "-s", "FOCUS_CONTACT=me@birds.test", "-s", "FOCUS_WORDNET=missing", stdin="all\n")
     assert "?" not in ran.out and "wordnet-base" in ran.err
     topic = load_topic("birds")
     assert topic.example_urls == (f"{wiki.url}/Bird",)
@@ -51,7 +51,7 @@ def test_without_prompts_only_a_title_that_names_the_topic_is_an_example(user, w
         "format": 1,
         "words": {"en": ["birds"]},
     }
-    assert wiki.hits[0].headers["User-Agent"].endswith("(+me@example.org)")
+    assert wiki.hits[0].headers["User-Agent"].endswith("(+me@birds.test)")
 
 
 def test_options_answer_the_prompts(wiki, newtopic):

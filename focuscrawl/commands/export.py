@@ -25,7 +25,7 @@ class Command(TopicCommand):
         add("--min-score", type=float, default=0.0, metavar="0..1")
         for name, example in (("media", "pdf,doc"), ("language", "en,no"), ("host", "example.org")):
             add(f"--{name}", action="append", default=[], metavar="LIST", help=f"such as {example}")
-        add("--since", metavar="DATE", help="fetched on or after this ISO date or time, in UTC")
+        add("--since", metavar="DATE", help="fetched on or after this ISO time, day, month or year, in UTC")
         add("--until", metavar="DATE", help="fetched on or before it")
         add("--published-since", metavar="DATE", help="published on or after this day, month or year")
         add("--published-until", metavar="DATE", help="published on or before it")
@@ -56,8 +56,8 @@ class Command(TopicCommand):
             opts.min_score,
             _entries(opts.media),
             languages,
-            _moment(opts.since) if opts.since else 0.0,
-            _moment(opts.until) + (86400 if len(opts.until) <= 10 else 1) if opts.until else 1e18,
+            _span(opts.since)[0] if opts.since else 0.0,
+            _span(opts.until)[1] if opts.until else 1e18,
             hosts=tuple(host_of(site) for site in sites if site),
             allow=url_pattern("--allow", opts.allow),
             deny=url_pattern("--deny", opts.deny),
@@ -83,12 +83,18 @@ def _entries(values: list[str]) -> tuple[str, ...]:
     return tuple(entry.strip().lower() for value in values for entry in value.split(",") if entry.strip())
 
 
-def _moment(text: str) -> float:
+def _span(text: str) -> tuple[float, float]:
+    """The start and the end of a year, a month, a day or a second."""
     try:
+        if period := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
+            year, first, last = int(period[1]), int(period[2] or 1), int(period[2] or 12)
+            start, end = datetime(year, first, 1, tzinfo=UTC), datetime(year + last // 12, last % 12 + 1, 1, tzinfo=UTC)
+            return start.timestamp(), end.timestamp()
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise FocusError(f"{text!r} is no date; write it as 2026-03-31 or 2026-03-31T14:00") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        raise FocusError(f"{text!r} is no date; write it as 2026, 2026-03, 2026-03-31 or 2026-03-31T14:00") from None
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds, seconds + (86400 if len(text) <= 10 else 1)
 
 
 def _period(text: str | None) -> str:

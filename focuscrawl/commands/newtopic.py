@@ -48,10 +48,12 @@ class Command(TopicCommand):
         print(f"Next: {program()} crawl topic -a topic={shlex.quote(folder.name)} -O items.jsonl")
 
     def _choose_pages(self, name: str, draft: "TopicDraft", opts: argparse.Namespace) -> list["SearchHit"]:
+        from focuscrawl.config.options import check_contact
         from focuscrawl.seeding.search import Search, names_a_phrase
         from focuscrawl.topics.topic import Topic
 
         contact = " ".join(self._setting("FOCUS_CONTACT").split())
+        check_contact(contact)
         agent = self._setting("USER_AGENT") + (f" (+{contact})" if contact else "")
         topic = Topic(name, {draft.language if opts.language else "": tuple(draft.words)})
         try:

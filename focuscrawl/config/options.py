@@ -1,6 +1,7 @@
 """The Scrapy settings that the crawl itself reads, checked."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -10,6 +11,11 @@ from focuscrawl.config.arguments import switch
 from focuscrawl.core.errors import FocusError
 
 MAX_OPEN_REQUESTS = 320
+_PLACEHOLDER = re.compile(
+    r"(?<![\w-])(?:example\.(?:com|org|net)|[\w-]+\.(?:example|invalid))(?!\.?[\w@-])"
+    r"|(?<![\w.-])your[-_. ]?(?:e-?mail|address|name|domain|site|url)\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,13 @@ def read_options(settings: Any) -> Options:
             raise FocusError(f"{name.upper()} must be between 0 and 1")
     if not settings.getpriority("CONCURRENT_REQUESTS"):
         values["concurrent_requests"] = 0
+    check_contact(str(settings["FOCUS_CONTACT"] or ""))
     return Options(**values)
+
+
+def check_contact(contact: str) -> None:
+    if _PLACEHOLDER.search(contact):
+        raise FocusError(f"FOCUS_CONTACT={contact} is a placeholder; give an address or URL that reaches you, or none")
 
 
 def _number(name: str, value: object, kind: Any) -> Any:

@@ -96,14 +96,19 @@ def _locate(name: str) -> tuple[Path, Path]:
         return graph, folder / "tokenizer.json"
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HFValidationError
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    problem = ""
     for cached in (True, False):
         for path in _GRAPHS:
             try:
                 found = [hf_hub_download(name, file, local_files_only=cached) for file in ("tokenizer.json", path)]
                 return Path(found[1]), Path(found[0])
             except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
-                problem = type(error).__name__
-    raise FocusError(f"FOCUS_SEMANTIC_MODEL={name} is neither a folder nor a hub model with ONNX files ({problem})")
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                if not (cached or status in (401, 404) or isinstance(error, HFValidationError)):
+                    raise FocusError(
+                        f"the model {name} could not be downloaded ({type(error).__name__}); "
+                        "check the network, or set FOCUS_SEMANTIC_MODEL to a folder that holds it"
+                    ) from error
+    raise FocusError(f"FOCUS_SEMANTIC_MODEL={name} is neither a folder nor a hub model with ONNX files")

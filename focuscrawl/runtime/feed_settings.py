@@ -12,9 +12,11 @@ from scrapy.extensions.feedexport import ItemFilter
 from scrapy.settings import BaseSettings
 
 from focuscrawl.core.errors import FocusError
+from focuscrawl.output.exporters import csv_header
 
 REPLAYED, MAYBE_WRITTEN = "_replayed", "_maybe_written"
 _SEARCHED_TAIL = 2**27
+_SHAPING_OPTIONS = {"fields", "encoding", "item_export_kwargs", "postprocessing"}
 
 
 class OnlyNew(ItemFilter):
@@ -36,7 +38,7 @@ class OnlyNew(ItemFilter):
             return any(content.rfind(mark.encode(), start) >= 0 for mark in marks)
 
 
-def prepare_feeds(settings: BaseSettings) -> bool:
+def prepare_feeds(settings: BaseSettings, own_items: bool) -> bool:
     """Check that local feeds can be written, and return whether any feed wants the whole collection."""
     feeds = {uri: dict(options) for uri, options in settings.getdict("FEEDS").items()}
     overwrites = False
@@ -50,9 +52,22 @@ def prepare_feeds(settings: BaseSettings) -> bool:
             raise FocusError(f"appending would make {uri} invalid; use -O to rewrite it, or -o with a .jsonl file")
         else:
             options.setdefault("item_filter", OnlyNew)
-            options["appends_to"] = str(uri).removeprefix("file://")
+            options["appends_to"] = path = str(uri).removeprefix("file://")
+            customised = (
+                own_items
+                or settings["ITEM_PIPELINES"]
+                or settings["FEED_EXPORT_FIELDS"]
+                or _SHAPING_OPTIONS & options.keys()
+            )
+            if options.get("format") == "csv" and not customised:
+                _check_columns(path, settings["FEED_EXPORT_ENCODING"])
     settings.set("FEEDS", feeds, "cmdline")
     return overwrites
+
+
+def _check_columns(path: str, encoding: str | None) -> None:
+    if os.path.isfile(path) and os.path.getsize(path) and "url" not in csv_header(path, encoding):
+        raise FocusError(f"cannot append to {path}: its first line has no column url; use -O, or name another file")
 
 
 def _check_writable(path: Path) -> None:

@@ -56,6 +56,14 @@ class ItemOutput:
 class DrainingPipelineManager(ItemPipelineManager):
     """Delivers the held items before the pipelines close. Scrapy has no signal for that moment."""
 
+    async def open_spider_async(self) -> None:
+        try:
+            await super().open_spider_async()
+        except Exception as error:  # The engine closes next, which would look like an interruption.
+            spider: Any = self.crawler and self.crawler.spider
+            spider.session.fail(FocusError(f"a pipeline's open_spider failed: {error!r}"))
+            raise
+
     async def close_spider_async(self) -> None:
         spider: Any = self.crawler and self.crawler.spider
         await spider.session.stop()

@@ -69,7 +69,7 @@ class Session:
                 parse_arguments(mode, given), own_start=own_start, signed_in=signed_in_domains(self._crawler.settings)
             )
             self.options = read_options(self._crawler.settings)
-            self._replay = prepare_feeds(self._crawler.settings)
+            self._replay = prepare_feeds(self._crawler.settings, own_items=self.with_link_scores)
             for warning in prepare_connections(self._crawler.settings, self.options):
                 self.tell("warn", warning)
         except FocusError as error:

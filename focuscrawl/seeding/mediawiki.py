@@ -14,7 +14,7 @@ _MAX_LINK_REQUESTS = 2  # Each gives 500 links, and an agent with no contact has
 
 class MediaWiki(Service):
     name = "Wikipedia"
-    when_limited = "Wikimedia allows more calls if you give a contact, as in -s FOCUS_CONTACT=you@example.org"
+    when_limited = "Wikimedia allows more calls if you give your address with -s FOCUS_CONTACT"
     pause = 20  # A search takes two or three calls.
 
     def address(self, configured: str) -> str:

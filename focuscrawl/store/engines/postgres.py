@@ -82,6 +82,9 @@ class Postgres(Database):
         )
 
     def lock_schema(self) -> None:
+        encoding = self.value("SHOW server_encoding")
+        if encoding not in ("UTF8", "SQL_ASCII") and not self.has_tables():  # SQL_ASCII keeps any bytes as they come.
+            raise FocusError(f"{self.location} has the encoding {encoding}, which cannot hold every page; use UTF8")
         self.run("SELECT pg_advisory_xact_lock(1, ?)", self._key)
         self.run(f"CREATE SCHEMA IF NOT EXISTS {self._schema}")
 
@@ -111,7 +114,12 @@ class Postgres(Database):
 
     def _connect(self) -> None:
         self._connection = connection = psycopg.connect(
-            self._url, autocommit=True, connect_timeout=10, keepalives_idle=15, application_name="focuscrawl"
+            self._url,
+            autocommit=True,
+            connect_timeout=10,
+            keepalives_idle=15,
+            application_name="focuscrawl",
+            client_encoding="UTF8",
         )
         if self._shares_sessions():
             connection.close()

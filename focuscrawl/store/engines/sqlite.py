@@ -17,7 +17,10 @@ from focuscrawl.store.engines.database import Database, Row, T
 FILE_NAME = "crawl.sqlite"
 
 _OLDEST_SQLITE = (3, 35)  # For RETURNING.
-_PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "cache_size=-16000", "wal_autocheckpoint=16000")
+_PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL", "cache_size=-16000", "wal_autocheckpoint=0")
+# Up to SQLite 3.51.2, a checkpoint can corrupt the file if another connection has just checkpointed and resets the log.
+# So only the connection that has claimed the folder makes any, apart from the last one to close.
+_CHECKPOINTS = "PRAGMA wal_autocheckpoint=16000"
 _LOCK_WAIT = 2.0  # A killed crawl's helper processes need a moment to let go.
 
 
@@ -46,6 +49,7 @@ class Sqlite(Database):
         self._made = [path for path in (folder, *folder.parents) if not path.exists()]
         self._connection: sqlite3.Connection | None = None
         self._lock: int | None = None
+        self._claimed = False
         self._aside: Path | None = None
 
     def rows(self, statement: str, *values: object) -> list[Row]:
@@ -116,7 +120,11 @@ class Sqlite(Database):
         deadline = time.monotonic() + _LOCK_WAIT
         while time.monotonic() < deadline:
             with suppress(BlockingIOError):
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._claimed = True
+                if self._connection:
+                    self.run(_CHECKPOINTS)
+                return
             time.sleep(0.05)
         raise FocusError(f"another crawl is already running on {self.folder}; wait for it, or use another state")
 
@@ -153,7 +161,7 @@ class Sqlite(Database):
         self._disconnect()
         if self._lock is not None:
             os.close(self._lock)
-            self._lock = None
+            self._lock, self._claimed = None, False
 
     def _disconnect(self) -> None:
         if self._connection:
@@ -170,6 +178,8 @@ class Sqlite(Database):
                 # With a write-ahead log, NORMAL survives any crash of the program without a flush on each commit.
                 for pragma in () if self.read_only else _PRAGMAS:
                     connection.execute(f"PRAGMA {pragma}")
+                if self._claimed:
+                    connection.execute(_CHECKPOINTS)
             except sqlite3.DatabaseError as error:
                 raise self._explained(error) from error
             self._connection = connection
