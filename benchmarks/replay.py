@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
@@ -47,6 +47,7 @@ from focuscrawl.web.locating.urls import normalise
 T = TypeVar("T")
 STARTS = ("examples", "word")
 RUNS_A_PROCESS = 24
+CALIBRATION_EDGES = (0.1, 0.3, 0.5, 0.7, 0.9, 1.01)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ class Figures:
     lists: float
     seconds: float
     curve: tuple[float, ...]  # `found` after each fiftieth of the budget.
+    left: tuple[float, int]  # The on-topic pages among the waiting links, as estimated and in truth.
+    page_scores: list[tuple[float, bool]]  # Each with whether it is on topic.
+    link_chances: list[tuple[float, bool]]
 
 
 @cache
@@ -114,6 +118,10 @@ class Replay:
         exported = {self.fetched[i].url for i, score in self.scores.items() if score >= ON_TOPIC} - self.given
         marks_articles = any(ARTICLE in self.web.labels[url] for url in self.wanted)
         lists = sum(ARTICLE not in self.web.labels.get(url, ()) for url in exported if marks_articles)
+        waiting = list(self.queue.values())
+        chances = self.learner.ranker.chances(waiting) if waiting else None
+        links = [] if chances is None else [(c, r.url in self.wanted) for c, r in zip(chances, waiting, strict=True)]
+        pages = ((score, self.fetched[i].url) for i, score in self.scores.items())
         return Figures(
             web=self.task["web"],
             topic=self.task["topic"],
@@ -123,6 +131,9 @@ class Replay:
             lists=lists / (len(exported) or 1),
             seconds=time.process_time() - started,
             curve=curve,
+            left=(sum(chance for chance, _ in links), sum(wanted for _, wanted in links)),
+            page_scores=[(score, url in self.wanted) for score, url in pages if url not in self.given],
+            link_chances=[link for link in links if link[0] >= CALIBRATION_EDGES[0]],
         )
 
     def relearn(self) -> None:
@@ -219,6 +230,25 @@ def summary(runs: Sequence[Figures]) -> str:
     )
 
 
+def trust(runs: Sequence[Figures]) -> str:
+    """How far the scores and the estimate of what is left can be believed, and whether examples ever harm."""
+    # One is added to both sides, so that an estimate of 0.6 is right for an empty queue.
+    close = sum(0.5 <= (run.left[0] + 1) / (run.left[1] + 1) <= 2 for run in runs)
+    from_word = {(run.web, run.topic): run.found for run in runs if run.start == "word"}
+    losses = [from_word[run.web, run.topic] - run.found for run in runs]
+    lines = [
+        f"the estimate of what is left is within a factor of two in {close} of {len(runs)} runs",
+        f"examples lower found by over 0.15 in {sum(x > 0.15 for x in losses)} tasks, at most by {max(losses):.2f}",
+    ]
+    for name in ("page_scores", "link_chances"):
+        scores, truth = np.array([pair for run in runs for pair in getattr(run, name)]).reshape(-1, 2).T
+        bins = {low: truth[(low <= scores) & (scores < high)] for low, high in pairwise(CALIBRATION_EDGES)}
+        lines.append(
+            f"{name}: " + ", ".join(f"from {low}: {v.mean():.2f} of {len(v)}" for low, v in bins.items() if len(v))
+        )
+    return "\n".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", default="tasks")
@@ -232,7 +262,7 @@ def main() -> None:
         runs = measure(tasks, Setup(args.strategy, args.semantic), args.models)
         for run in runs:
             print(f"{run.web:13.13} {run.start:9} {run.topic:32} found {run.found:.2f}  F1 {run.f1:.2f}")
-        print(f"{name}:\n{summary(runs)}", flush=True)
+        print(f"{name}:\n{summary(runs)}\n{trust(runs)}", flush=True)
 
 
 if __name__ == "__main__":

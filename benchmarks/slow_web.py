@@ -70,7 +70,7 @@ def focus() -> None:
 
     arguments = "-a topic={topic} -a seeds={home} -a examples={examples} -a budget={budget} -a state={dir} -O {out}"
     command = [sys.executable, *f"-m scrapy crawl topic {arguments} -s DOWNLOAD_DELAY=0".split()]
-    webkb = [task for task in load_tasks("open") if task["web"] == "webkb"]
+    webkb = [task for task in load_tasks("tasks") if task["web"] == "webkb"]
     for name, tasks in (("joined", load_tasks("joined")), ("webkb", webkb)):
         for latency in (0.0, LATENCY):
             web = Replay(tasks[0]["web"], latency=latency)

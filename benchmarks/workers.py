@@ -31,7 +31,7 @@ def sharing(url: str) -> None:
     web = Replay("webkb")
     for workers in (1, 3):
         shares = []
-        for task in (task for name in ("open", "held-out") for task in load_tasks(name) if task["web"] == "webkb"):
+        for task in (task for name in ("tasks", "held-out") for task in load_tasks(name) if task["web"] == "webkb"):
             examples = [web.live(example) for example in task["examples"]]
             wanted = {u for u, labels in web.labels.items() if labels & set(task["labels"])} - set(
                 map(unquote, examples)

@@ -16,6 +16,7 @@ from tests.warm_start import run_scrapy
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TIMEOUT = 150
+NO_GUESSES = {"FOCUS_SITEMAPS": 0}  # For a test that counts requests, as /sitemap.xml and /llms.txt would cost two.
 
 
 def needs(available, what):

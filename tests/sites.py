@@ -92,7 +92,8 @@ class Site:
     def paths(self):
         """What was asked for, in order, apart from robots.txt and from guesses that the site has no page for."""
         asked = [hit.path for hit in self.hits if not hit.path.endswith("/robots.txt")]
-        return [path for path in asked if path in self.pages or not path.endswith(GUESSED)]
+        listed = self.pages if isinstance(self.pages, dict) else ()
+        return [path for path in asked if path in listed or not path.endswith(GUESSED)]
 
     @property
     def gaps(self):

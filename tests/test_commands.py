@@ -18,7 +18,7 @@ from focuscrawl.output.explain import Explainer
 from focuscrawl.output.export import export, format_of
 from focuscrawl.store import Store
 from focuscrawl.topics.topic import load_topic
-from tests.conftest import User, needs
+from tests.conftest import NO_GUESSES, User, needs
 from tests.sites import Site, mixed_site, page, redirect, wait_until
 
 HOSTILE = "=cmd|'/c calc'!A1 </script><img src=x onerror=alert(1)> ../../x \x1b[31m birds"
@@ -30,7 +30,7 @@ def crawl_once(user, site, **arguments):
     site.pages["/birds/1"] = page("birds", 1, extra="<p>Kingfishers were diving by the weir.</p>")
     site.pages["/birds/2"] = page("birds", 2).replace("Birds 2", HOSTILE.replace("<", "&lt;"))
     site.pages |= {"/robots.txt": "User-agent: *\nDisallow: /private", "/old": redirect("/birds/3")}
-    user.crawl(site, budget=17, **arguments)
+    user.crawl(site, budget=17, settings=NO_GUESSES, **arguments)
 
 
 @pytest.fixture(scope="module")

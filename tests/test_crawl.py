@@ -22,7 +22,7 @@ def test_first_run_exports_the_on_topic_pages_with_their_fields(user, serve):
     expected = {"topic": "birds", "media_type": "text/html", "language": "en", "depth": 1, "aliases": []}
     assert expected.items() <= item.items()
     assert (item["parent"], item["anchor"]) == (site.url + "/", "birds 0") and 0.5 <= item["score"] <= 1
-    assert "Fetched 19, 6 on topic, harvest rate 32%" in ran.err and "no link is left" in ran.err
+    assert "Fetched 21, 6 on topic, harvest rate 29%" in ran.err and "no link is left" in ran.err
     assert len(ran.err.splitlines()) <= 6
     agent = site.hits[0].headers["User-Agent"]
     assert agent.startswith("focuscrawl/") and "ops@birds.test" in agent
@@ -159,7 +159,7 @@ def test_no_host_takes_over_and_a_cap_holds(user, serve):
     user.crawl(seeds, budget=60, settings={"CONCURRENT_REQUESTS": 1})
     assert min(len(site.paths) for site in sites) >= 10
     assert "FOCUS_MAX_PER_HOST" in user.crawl(settings={"FOCUS_MAX_PER_HOST": 40}).err
-    assert [len(site.paths) for site in sites] == [40, 40, 40]
+    assert [sum(hit.path != "/robots.txt" for hit in site.hits) for site in sites] == [40, 40, 40]
 
 
 def test_a_seed_that_was_down_is_tried_again_by_the_next_run(user, serve):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.conftest import ROOT, read_items
+from tests.conftest import NO_GUESSES, ROOT, read_items
 from tests.sites import Answer, mixed_site, page, redirect, wait_until
 
 MINE = """
@@ -180,7 +180,7 @@ def test_our_spiders_refuse_to_start_without_the_priority_middleware(user, serve
 @pytest.mark.parametrize("others", [{}, WITHOUT_PRIORITIES], ids=["added", "in its place"])
 def test_a_subclass_of_the_priority_middleware_sees_each_page_and_then_its_held_item(user, serve, others):
     site = serve({"/": (body := page("birds", 0))})
-    ran = user.crawl(site, settings={"SPIDER_MIDDLEWARES": json.dumps(others | {"mine.Reporting": 950})})
+    ran = user.crawl(site, settings=NO_GUESSES | {"SPIDER_MIDDLEWARES": json.dumps(others | {"mine.Reporting": 950})})
     assert ran.out.splitlines() == [f"{site.url}/ [] {len(body)} True", f"{site.url}/ ['stored'] 0 True"]
 
 
@@ -228,7 +228,7 @@ def test_a_subclass_cannot_reach_a_private_address_from_a_page(user, serve):
 
 def test_a_subclasses_requests_spend_the_budget(user, serve):
     site = serve({"*": lambda request: page("birds", request.path)})
-    user.crawl(site, spider="endless", budget=6, settings=OWN_SPIDERS)
+    user.crawl(site, spider="endless", budget=6, settings=OWN_SPIDERS | NO_GUESSES)
     assert site.paths == ["/", *(f"/next/{n}" for n in range(5))]
 
 

@@ -49,7 +49,7 @@ def test_each_costs_one_outcome(user, serve):
 
 def test_a_page_with_100000_links_gives_a_bounded_number(user, serve):
     site = serve({"/": page("birds", 0, [f"/{n}" for n in range(100_000)])})
-    assert "5,000 queued" in user.crawl(site, budget=1).err
+    assert "5,002 queued" in user.crawl(site, budget=1).err  # With two guesses.
 
 
 def test_encodings_by_bom_header_meta_and_detection(user, serve):

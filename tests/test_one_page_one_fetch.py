@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 import pytest
 from wordfreq import top_n_list
 
+from tests.conftest import NO_GUESSES
 from tests.sites import Answer, page, prose, redirect
 
 
@@ -123,7 +124,7 @@ def test_honest_sites_with_few_words_of_their_own_are_no_traps(user, serve):
         return f"<h1>Bird weights</h1>{''.join(rows)}" + f"<a href='{n + 1}'>next</a>" * (n < 69)
 
     sites = list(map(numbered, (archive, notice, readings)))
-    user.crawl(",".join(f"{site.url}/news/page/0" for site in sites))
+    user.crawl(",".join(f"{site.url}/news/page/0" for site in sites), settings=NO_GUESSES)
     assert [len(site.paths) for site in sites] == [140, 70, 70]
 
 
@@ -148,7 +149,7 @@ def test_sitemaps_feed_the_frontier_as_scored_links(user, serve):
 
 def test_an_http_1_0_server_costs_no_failed_requests(user, serve):
     pages = {"/": page("birds", 0, [f"/{n}" for n in range(40)]), "*": lambda r: Answer(page("birds", r.path))}
-    ran = user.crawl(serve(pages, protocol="HTTP/1.0"), settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 8})
+    ran = user.crawl(serve(pages, protocol="HTTP/1.0"), settings=NO_GUESSES | {"CONCURRENT_REQUESTS_PER_DOMAIN": 8})
     assert "Fetched 41, 41 on topic" in ran.err
 
 
@@ -159,7 +160,7 @@ def test_a_connection_that_the_server_is_about_to_close_is_not_reused(user, serv
         time.sleep(0.5 * request.close_connection)
 
     site = serve({"/robots.txt": slow_to_hang_up, "/": page("birds", 0)}, protocol=protocol)
-    assert "Fetched 1, 1 on topic" in user.crawl(site).err
+    assert "Fetched 1, 1 on topic" in user.crawl(site, settings=NO_GUESSES).err
 
 
 def test_a_canonical_url_that_different_pages_claim_is_fetched_itself(user, serve):

@@ -2,6 +2,7 @@
 
 import time
 
+from tests.conftest import NO_GUESSES
 from tests.servers import free_port
 from tests.sites import Answer, mixed_site, page, redirect
 
@@ -17,7 +18,7 @@ def seeds(*sites):
 def test_the_default_gap_is_one_second(user, serve):
     site = serve(mixed_site(birds=2, others=0))
     user.crawl(site, settings={"DOWNLOAD_DELAY": None})
-    assert len(site.gaps) == 3 and min(site.gaps) >= 1
+    assert len(site.gaps) == 5 and min(site.gaps) >= 1  # Two are before guesses.
 
 
 def test_robots_txt_by_status_redirect_size_and_origin(user, serve):
@@ -65,7 +66,9 @@ def test_crawl_delay_and_request_rate_are_floors_that_stall_nobody(user, serve):
         for rule in ("Crawl-delay: 1.5", "Request-rate: 2/3s")
     ]
     quick = serve(mixed_site(birds=0, others=12))
-    user.crawl(seeds(*slow, quick), settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 8, "DOWNLOAD_DELAY_JITTER": 0.5})
+    user.crawl(
+        seeds(*slow, quick), settings=NO_GUESSES | {"CONCURRENT_REQUESTS_PER_DOMAIN": 8, "DOWNLOAD_DELAY_JITTER": 0.5}
+    )
     for site in slow:
         assert len(site.gaps) == 4 and min(site.gaps) >= 1.5
         assert quick.hits[-1].time < site.hits[-1].time
@@ -92,7 +95,7 @@ def test_retry_after_pauses_the_whole_host_even_across_runs(user, serve):
 def test_errors_and_slow_replies_back_off(user, serve):
     failing = serve({"/": page("birds", 0, ["/broken"]), "/broken": Answer(status=500)})
     slow = serve({"/": Answer(page("birds", 1, ["/next"]), delay=2.2), "/next": page("birds", 2)})
-    user.crawl(seeds(failing, slow))
+    user.crawl(seeds(failing, slow), settings=NO_GUESSES)
     assert failing.paths == ["/", "/broken", "/broken", "/broken"]
     assert failing.gaps[-2] >= 0.5 and failing.gaps[-1] >= 1 and slow.gaps[-1] >= 4.4
 

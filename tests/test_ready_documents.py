@@ -143,7 +143,7 @@ def test_odd_metadata_costs_no_page_and_is_safe_to_store(name, author):
 
 def test_capitals_and_scripts_follow_the_language():
     assert Language("tr").terms("İKLİM IŞIK") == Language("tr").terms("iklim ışık")
-    assert Language("en").terms("İstanbul IS big") == Language("en").terms("istanbul is big")
+    assert Language("en").terms("İstanbul Is big") == Language("en").terms("istanbul is big")
     assert Language("zh").idf("我們") == Language("zh").idf("我们") < Language("zh").idf("鳥類")
 
 

@@ -10,6 +10,7 @@ from focuscrawl.focus.freshness.changes import difference, may_be_edited
 from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
 from focuscrawl.web.locating.urls import url_id
+from tests.conftest import NO_GUESSES
 from tests.sites import Answer, mixed_site, page, redirect, wait_until
 
 
@@ -59,7 +60,7 @@ def test_the_feed_holds_only_on_topic_differences(user, serve, state):
 
 def test_small_budgets_take_pages_in_turn_and_leave_the_crawls_queue_alone(user, serve):
     site = serve(mixed_site(birds=5, others=20))
-    user.crawl(site, budget=6)
+    user.crawl(site, budget=6, settings=NO_GUESSES)
     crawled = sorted(site.paths)
     site.hits.clear()
     for _ in range(2):
@@ -210,7 +211,7 @@ def test_a_clock_is_no_change_but_an_edited_figure_is(line, counts):
 
 def test_a_page_rewritten_on_another_subject_leaves_the_collection(user, serve):
     site = serve(mixed_site(birds=5, others=5))
-    user.crawl(site)
+    user.crawl(site, settings=NO_GUESSES)
     site.pages["/birds/0"] = page("finance", "rewritten")
     assert changes(user.crawl(spider="refresh")) == {"birds/0": "gone"}
     with Store.existing("birds", str(user.folder / "crawls" / "birds")) as store:

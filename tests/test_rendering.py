@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.conftest import needs
+from tests.conftest import NO_GUESSES, needs
 from tests.servers import free_port
 from tests.sites import page, prose
 
@@ -33,7 +33,7 @@ def renderer(request):
 
 def test_only_shells_are_rendered_within_the_delay_and_the_budget(user, serve, renderer):
     site = app_site(serve)
-    renderer["settings"]["DOWNLOAD_DELAY"] = 0.3
+    renderer["settings"] |= NO_GUESSES | {"DOWNLOAD_DELAY": 0.3}
     ran = user.crawl(site, budget=4, **renderer)
     assert ran.paths == ["/", "/app", "/inner"] and "Fetched 4" in ran.err
     hits = [hit for hit in site.hits if hit.path not in ("/robots.txt", "/favicon.ico")]

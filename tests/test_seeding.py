@@ -149,7 +149,7 @@ def test_the_default_is_wikipedia_in_the_topics_language(serve, monkeypatch):
     monkeypatch.setenv("https_proxy", proxy.url)
     assert "cannot reach" in failure("", topic="balap sepeda", say=said.append)
     assert proxy.paths == ["id.wikipedia.org:443"]
-    assert said == ["Asking Wikipedia at https://id.wikipedia.org/w/api.php for pages on 'balap sepeda'."]
+    assert said == ["Asking Wikipedia which language has an article on 'balap sepeda'."]
 
 
 def test_a_public_service_cannot_point_at_private_addresses(serve, monkeypatch):

@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 
+from tests.conftest import NO_GUESSES
 from tests.proxied_web import ProxiedWeb, seeds, tree
 from tests.sites import Answer, page
 
@@ -33,7 +34,7 @@ def test_open_requests_follow_the_budget_unless_the_user_sets_them(user, serve):
 def test_a_long_seed_list_starts_at_once_and_robots_txt_is_kept_for_the_next_run(user, serve):
     web = ProxiedWeb(user, serve, tree(1300, 2))
     user.write("seeds.txt", seeds(1300).replace(",", "\n"))
-    ran = user.crawl("seeds.txt", budget=10, settings={"DOWNLOAD_DELAY": 0.3})
+    ran = user.crawl("seeds.txt", budget=10, settings=NO_GUESSES | {"DOWNLOAD_DELAY": 0.3})
     assert len(web.served) == 10 and len(web.site.hits) <= 40 and "1,300 queued" in ran.err
     before = {hit.path for hit in web.site.hits}
     web.site.hits.clear()

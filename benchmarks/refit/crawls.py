@@ -19,7 +19,8 @@ from focuscrawl.focus.judging.logic import TopicJudge
 from focuscrawl.focus.learner import PageLinks, merge_links
 from focuscrawl.focus.memory import ENTRIES, PageMemory, TrainingPage
 from focuscrawl.focus.model import Model
-from focuscrawl.focus.strategies.learned import UNCOVERED_SHARE, Learned
+from focuscrawl.focus.strategies.learned import UNCOVERED_SHARE, Learned, may_be_on_topic
+from focuscrawl.focus.text.lexicon import ids_of
 from focuscrawl.learning.classifier import fit_pages
 from focuscrawl.topics.topic import topic_of_words
 from focuscrawl.web.locating.listing_urls import listing_url
@@ -31,6 +32,7 @@ USUAL_RUNS = 2
 LEAST_BUDGET, MOST_BUDGET, REQUESTS_A_REFIT = 40, 100, 8
 LINKS_A_LOOK, PREVIEWS_A_LOOK, LINKS_A_PREVIEW = 25, 8, 600
 LEAST_WORTH_A_FETCH, MOST_FETCHES_AFTER, MOST_FETCHES_A_LISTING = 0.1, 20, 6
+PLAIN_LINK_SHARE = 0.25
 NO_NAME = "my project"  # A topic that only its examples or its model define.
 JUDGES = ("guess", "verdict")
 # Subjects that the stored webs have next to nothing on.
@@ -112,6 +114,8 @@ class SamplingReplay(Replay):
             self.fetch(record := self._guided() if guided else self.pop())
             if guided:  # Its label chose it, so it would give the judge a false idea of how often pages are on topic.
                 self._trained_on.add(record.url)
+            if len(self.fetched) in (len(self.given), len(self.given) + 3):  # While only the topic's words are known.
+                self._sample_links()
             if len(self.fetched) % REQUESTS_A_REFIT == len(self.given) % REQUESTS_A_REFIT:
                 self.relearn()
                 self._sample_links()
@@ -162,10 +166,14 @@ class SamplingReplay(Replay):
             list(filter(self._is_wanted, others)),
             self._background(),
         )
-        for pool in (on_topic, background, self._some(on_topic, 4) + background[:6]):
+        for pool in (on_topic, on_topic, background, self._some(on_topic, 4) + background[:6]):
             self._sample_pages(
                 _judge_of(context, examples + self._some(pool, self._chance.choice((1, 3, 10, 40)))), 0.3
             )
+        if examples:
+            nameless = replace(context, topic=topic_of_words(NO_NAME), model=None)
+            some = self._some(others + background, self._chance.choice((10, 100)))
+            self._sample_pages(_judge_of(nameless, examples + some), 0.7)
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
             self._sample_pages(
@@ -204,9 +212,21 @@ class SamplingReplay(Replay):
         """The choice depends only on what the ranker sees, so that the fitted chances are true ones."""
         ranked = self._ranked()
         records = self._some(ranked[:40], LINKS_A_LOOK) + self._some(ranked[40:300], LINKS_A_LOOK)
-        records = [r for r in records + self._some(ranked[300:], LINKS_A_LOOK) if r.url not in self._trained_on]
-        if records:
+        records += self._some(ranked[300:], LINKS_A_LOOK) + self._some(list(filter(self._names_topic, ranked)), 8)
+        records = [r for r in dict.fromkeys(records) if r.url not in self._trained_on]
+        if records := list(map(self._plainer, filter(may_be_on_topic, records))):
             self._keep("chance", self._ranker.describer.describe(records), [r.url in self.wanted for r in records], 1)
+
+    def _names_topic(self, record: UrlRecord) -> bool:
+        query = self.learner.context.queries.of(self.learner.memory.language_of(record.host))
+        return bool(query.shares_of(ids_of(record.anchor_terms)).any())
+
+    def _plainer(self, record: UrlRecord) -> UrlRecord:
+        """Nearly all stored sites have words in their URLs and around their links, and many other sites do not."""
+        url, context = (
+            terms * (self._chance.random() > PLAIN_LINK_SHARE) for terms in (record.url_terms, record.context_terms)
+        )
+        return record._replace(url_terms=url, context_terms=context) if record.anchor_terms else record
 
     def _sample_sources(self) -> None:
         """What would fetching a URL that is not wanted lead to? Each kind of source gets its turn."""

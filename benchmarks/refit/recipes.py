@@ -15,24 +15,29 @@ ROLE = Recipe(
 GUESS = Recipe(
     rising="""mentions density rarest_word every_word spread in_title in_opening in_url in_anchor key_in_title meaning
         near_words meaning_standard near_words_standard rare_mention title_meaning section_named section_contains
-        section_part section_near section_examples terms_examples meaning_examples model""",
+        section_part section_near section_examples terms_examples meaning_examples terms_examples_standard
+        meaning_examples_standard model""",
     falling="missing_words section_missed section_examples_missed terms_counter_examples meaning_counter_examples",
-    free="examples words_in_examples model_texts",
-    trees=150,
-    depth=3,
-    least_leaf=100,
+    free="examples words_in_examples meaning_of_examples model_texts",
+    trees=120,
+    depth=4,
+    least_leaf=60,
 )
 VERDICT = GUESS._replace(
     rising=f"""{GUESS.rising} guess guess_standard mean_guess label_bias neighbours linked section_yield
         terms_classifier terms_classifier_standard terms_classifier_relative terms_finds terms_finds_standard
         terms_finds_relative meaning_classifier meaning_classifier_standard meaning_classifier_relative meaning_finds
-        meaning_finds_standard meaning_finds_relative""",
+        meaning_finds_standard meaning_finds_relative terms_likeness terms_likeness_relative meaning_likeness
+        meaning_likeness_relative""",
     free=f"{GUESS.free} labels",
 )
-_OF_WORDS = " ".join(
-    f"{text}_{name}"
-    for text in ("anchor", "url", "context")
-    for name in ("words", "key_word", "meaning", "nearest", "profile", "strongest", "learned")
+_OF_WORDS = (
+    " ".join(
+        f"{text}_{name}"
+        for text in ("anchor", "url", "context")
+        for name in ("words", "key_word", "meaning", "nearest", "profile", "strongest", "learned")
+    )
+    + " own_words own_key_word own_meaning own_nearest own_strongest"
 )
 _OF_SECTIONS = "section_named section_contains section_part section_near section_examples section_yield"
 _OF_KIND = """is_entry is_section is_next is_search is_result is_sitemap is_feed is_guess in_sitemap section_url
@@ -46,7 +51,7 @@ CHANCE = Recipe(
     free=f"{_OF_KIND} anchor_length context_length sources_fanout host_has_section examples",
     trees=120,
     depth=4,
-    least_leaf=200,
+    least_leaf=60,
 )
 WORTH = Recipe(
     rising=f"""{_OF_WORDS} {_OF_SECTIONS} sources_best sources_mean siblings_best host_lately host_examples

@@ -53,7 +53,6 @@ def fit(recipe: Recipe, samples: Sequence[Samples]) -> dict[str, Any]:
         min_samples_leaf=recipe.least_leaf,
         l2_regularization=recipe.least_leaf / 4,
         max_features=0.3,
-        max_bins=63,
         monotonic_cst=signs,
         early_stopping=False,
         random_state=0,

@@ -25,6 +25,7 @@ from focuscrawl.focus.text.word_vectors import ALL_AXES
 _LABEL_TRUST = 4
 _NEAR_WORD = 0.3  # The cosine from which a word counts as one of the topic's field.
 _NEARBY_LINKS = 5
+_USUAL_CUT = 1 / 3  # Half of a usual F1. It holds until there are pages to set the cut by.
 _LOWEST_CUT = 0.18  # Or a crawl that has found nothing would export its least bad pages.
 _SLACK = 0.02  # Added to a spread or a mean before dividing by it.
 
@@ -53,7 +54,7 @@ class Judge:
         self._directions: dict[tuple[str, str], Direction] = {}  # By space and name.
         self._of_crawl: dict[str, float] = {}
         self._spreads: dict[str, tuple[float, float]] = {}
-        self._cut = ON_TOPIC
+        self._cut = _USUAL_CUT
         self.features: Features = {}  # Those of the pages of the last fit.
 
     def fit(self, pages: Sequence[TrainingPage], spaces: PageSpaces) -> Floats:
@@ -62,10 +63,12 @@ class Judge:
         unlabelled, given = np.isnan(labels), np.array([page.example for page in pages], bool)
         self._sections.fit(list(self._context.memory.pages.values()))
         mentioned = np.array([mentions_of(page, self.queries).mentions > 0 for page in pages], bool)
+        meanings = [page.meaning @ self.queries.of(page.language).meaning for page in pages if page.label]
         self._of_crawl = {
             "examples": (labels == 1).sum(),
             "labels": (~unlabelled & ~given).sum(),
             "words_in_examples": mentioned[labels == 1].mean() if (labels == 1).any() else -1,
+            "meaning_of_examples": float(np.mean(meanings)) if meanings else 1,
             "words_in_crawl": mentioned[unlabelled].sum() / (unlabelled.sum() + 1),
         }
         self._directions = {
@@ -107,7 +110,8 @@ class Judge:
         for name, space in spaces.by_name.items():
             self._directions[name, "classifier"] = space.classifier(beliefs, trust)
             self._directions[name, "finds"] = space.mean_of(contrast(sure, (1 - beliefs) ** 2))
-            for kind in ("classifier", "finds"):
+            self._directions[name, "likeness"] = space.mean_of(sure / (sure.sum() + _SLACK))
+            for kind in _LEARNED:
                 held_out = self._directions[name, kind].held_out
                 self._of_crawl[f"{name}_{kind}_usual"] = sure @ held_out / (sure.sum() + _SLACK)
         self._of_crawl["mean_guess"] = beliefs.sum() / (len(pages) + 1)
@@ -136,14 +140,14 @@ class Judge:
         features = dict(zip(_OF_THE_TEXT, np.array([self._of_text(page) for page in pages]).T, strict=True))
         if embedder:
             features["meaning"] = (features["meaning"] + embedder.topic_closeness(embedder.pages(pages))) / 2
+        features |= self._scores_along(rows, "examples", "counter_examples")
         mentioned, usual = features["mentions"] > 0, self._of_crawl["words_in_crawl"]
         return {
             **features,
-            **{f"{name}_standard": self._standard(name, features[name], rows) for name in ("meaning", "near_words")},
+            **{f"{name}_standard": self._standard(name, features[name], rows) for name in _STANDARDISED},
             "rare_mention": mentioned * (1 - usual),
             "missing_words": ~mentioned * usual,
             **self._sections.describe([(page.host, page.sections) for page in pages]),
-            **self._scores_along(rows, "examples", "counter_examples"),
             **self._of_crawl,
             "model": model.log_odds(pages) if model else 0,
             "model_texts": model.given_texts if model else -1,
@@ -165,7 +169,7 @@ class Judge:
         return values
 
     def _crawl_features(self, pages: Sequence[TrainingPage], rows: dict[str, Any] | None, guesses: Floats) -> Features:
-        features, of_crawl = self._scores_along(rows, "classifier", "finds"), self._of_crawl
+        features, of_crawl = self._scores_along(rows, *_LEARNED), self._of_crawl
         for name, values in list(features.items()):
             features[f"{name}_standard"] = self._standard(name, values, rows)
             features[f"{name}_relative"] = values / (max(0, of_crawl[f"{name}_usual"]) + _SLACK)
@@ -192,6 +196,8 @@ class Judge:
         }
 
 
+_LEARNED = ("classifier", "finds", "likeness")
+_STANDARDISED = ("meaning", "near_words", "terms_examples", "meaning_examples")
 _OF_THE_TEXT = (
     *Mentions._fields,
     *("in_anchor", "key_in_title", "meaning", "near_words", "title_meaning"),

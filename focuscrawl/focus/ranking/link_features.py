@@ -24,6 +24,7 @@ from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import path_of
 
 _TEXTS = ("anchor", "url", "context")
+_OF_EITHER = ("words", "key_word", "meaning", "nearest", "strongest")
 _OF_URLS = ("section_url", "archive_url", "index_url", "front_page", "page_number", "folders")
 _RADII = {"adjacent": 1, "nearby": 4, "around": 15, "siblings": MAX_OUTLINKS}
 
@@ -106,7 +107,8 @@ class LinkDescriber:
         if embedder := self._context.embedder:
             closeness = embedder.topic_closeness(embedder.links(records))
             features["anchor_meaning"] = (features["anchor_meaning"] + closeness) / 2
-        return features
+        # What a link says of its target may stand in either place.
+        return features | {f"own_{n}": np.maximum(features[f"anchor_{n}"], features[f"url_{n}"]) for n in _OF_EITHER}
 
     def _of_texts(self, texts: Iterable[str], query: Query) -> dict[str, Floats]:
         ids, groups = term_groups(texts)

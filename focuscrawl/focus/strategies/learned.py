@@ -3,15 +3,22 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from focuscrawl.core.records import Floats, UrlRecord
+from focuscrawl.core.records import Floats, Relation, UrlRecord
 from focuscrawl.focus.context import FocusContext
+from focuscrawl.focus.evidence import LISTS
 from focuscrawl.focus.memory import WINDOW, TrainingPage
 from focuscrawl.focus.ranking.link_features import LinkDescriber
 from focuscrawl.focus.ranking.ranker import Ranker
 from focuscrawl.focus.ranking.yields import Visit
 
 _KEPT_UNCOVERED = 20
+_NEVER_CONTENT = frozenset((*LISTS, Relation.SEARCH))
 UNCOVERED_SHARE = 0.7  # What a fetch uncovers might have been found another way, so it counts for only this much.
+
+
+def may_be_on_topic(record: UrlRecord) -> bool:
+    """A sitemap, a feed or a page of search results never is."""
+    return record.relation not in _NEVER_CONTENT
 
 
 class Learned(Ranker):
@@ -30,7 +37,7 @@ class Learned(Ranker):
     def prices(self, records: Sequence[UrlRecord]) -> tuple[Floats, Floats]:
         """Each URL's chance of being on topic, and the finds a request that it leads to if it is not."""
         features = self.describer.describe(records)
-        chances = self.context.fitted("chance").chances(features)
+        chances = self.context.fitted("chance").chances(features) * list(map(may_be_on_topic, records))
         if self._unpriced:
             chance_of = dict(zip((record.id for record in records), chances.tolist(), strict=True))
             for visit, ids in self._unpriced:

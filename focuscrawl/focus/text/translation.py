@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -20,7 +21,8 @@ _ENGLISH_ADVANTAGE = 20  # "War" is more likely typed for the English word than 
 # A word and its translation are about equally common, so each factor of ten between them takes this off their cosine.
 _COST_OF_TENFOLD = 0.1
 _LEAST_MATCH, _MARGIN = 0.66, 0.06
-_CANDIDATES, _MOST_WORDS, _MOST_PHRASES, _MOST_CARRIED = 15, 3, 4, 30
+_SPELT_ALIKE, _COGNATE_BONUS = 0.7, 0.1  # For "music" and "musikk", where the vectors alone are doubtful.
+_CANDIDATES, _MOST_WORDS, _MOST_PHRASES, _MOST_CARRIED = 30, 3, 4, 30
 
 _frequencies = lru_cache(maxsize=3)(word_frequencies)
 
@@ -101,6 +103,7 @@ def _matches(word: str, source: str, target: str) -> list[str]:
         is_own = target == "en" or frequency > 2 * _frequencies("en").get(other, 0)  # Lists hold English words too.
         if other == word.casefold() or (is_own and language_of(target).phrase_terms(other)):
             matches[other] = cosines[row] - _COST_OF_TENFOLD * abs(math.log10(frequency / usual))
+            matches[other] += _COGNATE_BONUS * (SequenceMatcher(a=word.casefold(), b=other).ratio() >= _SPELT_ALIKE)
     least = max(
         _LEAST_MATCH, max((match for other, match in matches.items() if other != word.casefold()), default=0) - _MARGIN
     )
