@@ -145,12 +145,13 @@ def test_changed_words_judge_the_collection_again_and_leave_labels_and_no_old_mo
     site = serve(mixed_site(birds=4, others=8))
     user.write("seeds/mine/topic.toml", 'words = ["birds"]')
     user.crawl(site, topic="mine", state=state)
-    user.run("label", "mine", f"{site.url}/birds/0", "--on-topic", "--state", state)
+    user.run("label", "mine", f"{site.url}/birds/0", "--off-topic", "--state", state)
     user.run("train", "mine", "--state", state)
     user.write("seeds/mine/topic.toml", 'words = ["bank", "loan"]')
     site.hits.clear()
     ran = user.crawl(topic="mine", state=state)
-    assert ran.paths == ["/birds/0", *(f"/finance/{n}" for n in (1, 3, 5, 7))] and not site.paths
+    assert ran.paths == [f"/finance/{n}" for n in (1, 3, 5, 7)] and not site.paths
+    assert [item["score"] for item in user.stored(state, "mine", True).items if "birds/0" in item["url"]] == [0]
     assert "words have changed: 4 stored pages joined the collection, 3 left it" in ran.err
     assert "trained for other words" in ran.err and "have changed" not in user.crawl(topic="mine", state=state).err
 

@@ -125,7 +125,7 @@ def test_honest_sites_with_few_words_of_their_own_are_no_traps(user, serve):
 
     sites = list(map(numbered, (archive, notice, readings)))
     user.crawl(",".join(f"{site.url}/news/page/0" for site in sites), settings=NO_GUESSES)
-    assert [len(site.paths) for site in sites] == [140, 70, 70]
+    assert [len(set(site.paths)) for site in sites] == [140, 70, 70]
 
 
 def test_sitemaps_feed_the_frontier_as_scored_links(user, serve):

@@ -17,7 +17,7 @@ from focuscrawl.core.records import Document, Floats, Relation, Role, UrlRecord
 from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.judging.logic import TopicJudge
 from focuscrawl.focus.learner import PageLinks, merge_links
-from focuscrawl.focus.memory import ENTRIES, PageMemory, TrainingPage
+from focuscrawl.focus.memory import ENTRIES, ON_TOPIC, PageMemory, TrainingPage
 from focuscrawl.focus.model import Model
 from focuscrawl.focus.strategies.learned import UNCOVERED_SHARE, Learned, may_be_on_topic
 from focuscrawl.focus.text.lexicon import ids_of
@@ -174,6 +174,11 @@ class SamplingReplay(Replay):
             nameless = replace(context, topic=topic_of_words(NO_NAME), model=None)
             some = self._some(others + background, self._chance.choice((10, 100)))
             self._sample_pages(_judge_of(nameless, examples + some), 0.7)
+        # A user gives as off-topic examples the pages that were wrongly taken.
+        mistaken = [page for page, score in zip(pages, scores, strict=True) if score >= ON_TOPIC and page in others]
+        if counter := self._some([page for page in mistaken if page not in on_topic], self._chance.choice((1, 3, 5))):
+            given = [replace(page, label=False, example=True) if page in counter else page for page in pages]
+            self._sample_pages(_judge_of(context, given), 0.7)
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
             self._sample_pages(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 from focuscrawl.collection.prospects import estimate
+from focuscrawl.core.records import FetchPurpose
 from focuscrawl.focus.learner import Learner, PageLinks
 from focuscrawl.focus.memory import ON_TOPIC
 from focuscrawl.store import Store
@@ -98,6 +99,8 @@ class RefitScheduler:
         return entries
 
     def _rescore(self, entries: Sequence[QueueEntry], force: bool = False) -> None:
+        # A refresh has put its revisits in order of need.
+        entries = [entry for entry in entries if entry.record.purpose != FetchPurpose.REVISIT]
         priorities = self._learner.priorities([entry.record for entry in entries])
         moved = [
             (record, new)
