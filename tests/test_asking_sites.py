@@ -40,7 +40,7 @@ def searchable(texts, box=BOX):
         )
 
     posts = {path: f"<title>Entry {path}</title><p>{text}</p>" for path, text in texts.items()}
-    return {"/": page("cooking", str(texts), extra=box), **posts, "*": find}
+    return {"/": page("cooking", len(str(texts)), extra=box), **posts, "*": find}
 
 
 def queries(site):

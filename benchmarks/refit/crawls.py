@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -177,7 +178,7 @@ class SamplingReplay(Replay):
         # A user gives as off-topic examples the pages that were wrongly taken.
         mistaken = [page for page, score in zip(pages, scores, strict=True) if score >= ON_TOPIC and page in others]
         if counter := self._some([page for page in mistaken if page not in on_topic], self._chance.choice((1, 3, 5))):
-            given = [replace(page, label=False, example=True) if page in counter else page for page in pages]
+            given = [_as_counter_example(page) if page in counter else page for page in pages]
             self._sample_pages(_judge_of(context, given), 0.7)
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
@@ -288,6 +289,12 @@ class SamplingReplay(Replay):
     def _is_listing(self, record: UrlRecord) -> bool:
         document = self.web.documents.get(record.url)
         return document.role == Role.LISTING if document else record.relation not in (*ENTRIES, Relation.NONE)
+
+
+def _as_counter_example(page: TrainingPage) -> TrainingPage:
+    given = copy(page)
+    given.label, given.example = False, True
+    return given
 
 
 def _judge_of(context: FocusContext, pages: Sequence[TrainingPage]) -> TopicJudge:

@@ -7,6 +7,7 @@ from scrapy.commands.crawl import Command as ScrapyCrawl
 from scrapy.exceptions import UsageError
 
 from focuscrawl.cli import report_failure
+from focuscrawl.config.arguments import ACCEPTED, ARGUMENT_HELP
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
 from focuscrawl.download.internals.patches import check_patches
 
@@ -16,6 +17,27 @@ _COLLECT_AFTER = 10_000  # New objects.
 
 class Command(ScrapyCrawl):
     """Scrapy's own command, except that a crawl that fails says why in one line and exits non-zero."""
+
+    def syntax(self) -> str:
+        return "topic|refresh -a topic=WORDS [-a NAME=VALUE ...] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Collect the pages on a topic, or refresh them"
+
+    def long_desc(self) -> str:
+        lines = [f"  -a {name + '=':12} {meaning}" for name, meaning in ARGUMENT_HELP.items()]
+        return "\n".join([
+            f'{self.short_desc()}. The same command again resumes.\n',
+            f'  {program()} crawl topic -a topic="sourdough baking" -a budget=300 -O bread.jsonl\n',
+            *lines,
+            f"\n`crawl refresh` takes {', '.join(ACCEPTED['refresh'])}. `crawl topic` takes all but policy.",
+            "Add -s FOCUS_CONTACT= with your email address, so that site owners can reach you.",
+        ])  # fmt: skip
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.usage = f"{program()} crawl {self.syntax()}"
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         try:

@@ -25,6 +25,28 @@ ACCEPTED = {
     "topic": ("topic", "seeds", "examples", "budget", "items", "state", "restart", "search", *STORED_DEFAULTS),
     "refresh": ("topic", "budget", "state", "policy"),
 }
+ARGUMENT_HELP = {
+    "topic": "words, with commas, AND and NOT, or a folder under seeds/ (required)",
+    "seeds": "start URLs, or a file of them (default: the topic's own, or a search of Wikipedia)",
+    "examples": "on-topic URLs or documents, or a file or folder of them",
+    "budget": f"the most requests in this run (default {DEFAULT_BUDGET})",
+    "items": "stop after about this many on-topic pages",
+    "state": "a folder or a postgresql:// URL (default crawls/TOPIC)",
+    "restart": "1 sets the stored crawl aside",
+    "search": "1 lets a crawl with seeds ask the search service too; 0 forbids any search",
+    "languages": "collect only these, such as en,no, or any",
+    "scope": "web (default), seeds, or domains to stay within",
+    "allow": "a regular expression that each URL must match",
+    "deny": "a regular expression that no URL may match",
+    "media": f"any of {', '.join(KINDS)} (default html)",
+    "text": " or ".join(TEXT_FORMS),
+    "listings": "1 exports on-topic tag, category and archive pages too",
+    "traps": "off lets in the URLs that were taken for traps",
+    "render": f"for pages that scripts build: {', '.join(RENDERERS)}",
+    "semantic": "1 adds sentence embeddings",
+    "strategy": "how links are ranked (default learned)",
+    "policy": f"which pages a refresh visits first: {', '.join(POLICIES)}",
+}
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
