@@ -167,6 +167,7 @@ class Document(NamedTuple):
     provenance: Provenance = Provenance()
     search: str = ""  # The URL that its search box asks, with {searchTerms} for the words.
     truncated: tuple[str, ...] = ()  # What a limit has cut: "text", "links" or both.
+    interjections: tuple[str, ...] = ()  # Short lines that break into its prose and head nothing. They are not stored.
 
 
 class AnalysedLink(NamedTuple):

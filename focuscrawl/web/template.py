@@ -27,6 +27,7 @@ def sample_of(document: Document) -> PageSample:
         first = entries[0].anchor if entries else ""
         lines = lines[: next((n for n, line in enumerate(lines[:_MASTHEAD_LINES]) if first[:20] in line), 0)]
     keys = set(_keys({*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]}))
+    keys.update(map(_interjection_key, () if listing else document.interjections))
     return PageSample(
         url_id(document.url),
         listing,
@@ -73,7 +74,7 @@ def for_judging(document: Document, template: SiteTemplate) -> Document:
 
 
 def for_reading(document: Document, template: SiteTemplate) -> Document:
-    """A short line of the template stays where it stands alone among the page's own."""
+    """A short line of the template stays where it stands alone among the page's own, if it heads something."""
     if document.kind != "html" or not (template.lines or template.title_parts):
         return document
     lines = document.text.split("\n")
@@ -84,7 +85,7 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
         for number, before, here, after in zip(filled, shared, shared[1:], shared[2:], strict=False)
         if here
         and not lines[number].startswith(" ")
-        and (before or after or len(lines[number]) >= _LONG_LINE)
+        and (before or after or len(lines[number]) >= _LONG_LINE or _interjection_key(lines[number]) in template.lines)
         and _has_words(lines[number])
     }
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line for number, line in enumerate(lines) if number not in dropped))
@@ -118,6 +119,11 @@ def _recurring(keys: list[Ints], share: float) -> frozenset[int]:
 def _keys(lines: Iterable[str]) -> Iterator[int]:
     """`_key` of each line, without a call for each."""
     return map(crc32, map(str.encode, map(str.strip, lines), repeat("utf-8"), repeat("replace")))
+
+
+def _interjection_key(line: str) -> int:
+    """A second key, which is in the template if the line recurs as an interjection."""
+    return _key(f"\0{line.strip()}")
 
 
 def _key(text: str) -> int:

@@ -18,14 +18,15 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_FRAME_TAGS = _set("nav aside footer button form figcaption label noscript")
+_FRAME_TAGS = _set("nav aside footer button form label noscript")
 _FRAME_ROLES = _set("navigation banner contentinfo complementary search dialog alertdialog menu menubar")
 _FRAME_WORDS = _set(
     """nav navbar navigation navheader navfooter menu megamenu sidebar sphinxsidebar sidenav subnav topbar offcanvas
     drawer dropdown toolbar masthead footer copyright breadcrumb breadcrumbs pagination pager skip toc search login
     share sharing sharedaddy social related relatedposts recommended recommendations trending popular newsletter
     subscribe signup promo ad ads advert advertisement sponsored outbrain taboola popup modal tooltip tags byline meta
-    metadata caption credit bio signature editsection headerlink catlinks printfooter navbox noprint
+    metadata credit bio signature editsection headerlink catlinks printfooter navbox noprint
+    ambox ombox hatnote infobox sistersitebox shortdescription sitenotice
     postmeta postmetadata postinfo postauthor"""
 )
 _UNSEEN_CLASSES = _set("sr-only visually-hidden visuallyhidden screen-reader-text hidden hide d-none")
@@ -35,13 +36,15 @@ _NOTICE_WORDS = _set(
 _COOKIE_WORDS = _set("cookie cookies")
 _COMMENT_WORDS = _set("comment comments commentlist commentarea postcomments nocomments disqus respond")
 # "has-sidebar" and "tag-social" describe an element, and do not name it.
-_DESCRIBING_WORDS = _set("has with without no is tag category")
+_DESCRIBING_WORDS = _set("has with without no is tag category result results")
 _NEVER_MARKED = _set("body main code pre h1")
 _INLINE = _set("span a b i em strong abbr")
 _NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
 _CANDIDATES = f":is([class], [id], [role], [hidden], [style], header, {', '.join(sorted(_FRAME_TAGS))})"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _NOTE = re.compile(r"note\b|admonition|callout|warning|caution|\btip\b")
+_FOLD = re.compile(r"accordion|collaps|faq|answer|toggle-content|tab-?pane", re.I)
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
 _WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
@@ -50,7 +53,7 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
     marked = []
     for node in body.css(_CANDIDATES):
         tag, attributes, part = node.tag or "", node.attributes, None
-        if (tag in _FRAME_TAGS and not _is_note(tag, attributes)) or (tag == "header" and not node.css_first("h1")):
+        if (tag in _FRAME_TAGS and not _is_content(node, tag, attributes)) or (tag == "header" and _is_masthead(node)):
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:
             part = _part_by_attributes(node, tag, attributes) or part
@@ -59,9 +62,37 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
     return marked
 
 
-def _is_note(tag: str, attributes: dict[str, str | None]) -> bool:
-    """Manuals set their footnotes and warnings aside."""
-    return tag == "aside" and bool(_NOTE.search(f"{attributes.get('class')} {attributes.get('role')}"))
+def _is_masthead(header: LexborNode) -> bool:
+    """The header of an article or a section has its heading and its standfirst."""
+    outer = header.parent
+    while outer is not None and outer.tag not in ("article", "section", "main"):
+        outer = outer.parent
+    return not header.css_first("h1" if outer is None else f"p, {_HEADINGS}")
+
+
+def _is_content(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bool:
+    """Manuals set their footnotes and warnings aside, and an accordion has its questions in buttons."""
+    if tag == "aside":
+        return bool(_NOTE.search(f"{attributes.get('class')} {attributes.get('role')}"))
+    if tag not in ("button", "label"):
+        return False
+    if node.parent and node.parent.tag in ("h2", "h3", "h4", "h5", "h6", "dt", "summary"):
+        return node.parent.text(strip=True) == node.text(strip=True)
+    if _FOLD.search(" ".join(map(str, attributes.values()))):
+        return True
+    unfolds = "aria-expanded" in attributes or "aria-controls" in attributes
+    return unfolds and (node.text(strip=True).rstrip("+ ").endswith(("?", "\uff1f")) or bool(node.css_first(_HEADINGS)))
+
+
+def _is_one_click_away(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """A closed panel of an accordion, or of tabs."""
+    if attributes.get("role") in ("tabpanel", "region") or _FOLD.search(attributes.get("class") or ""):
+        return True
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    opener = before and before.css_first("[aria-expanded]:not([aria-haspopup]), [aria-controls]:not([aria-haspopup])")
+    return bool(opener and not node.css_first("input"))
 
 
 def _part_by_attributes(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> Part | None:
@@ -76,8 +107,9 @@ def _part_by_attributes(node: LexborNode, tag: str, attributes: dict[str, str | 
     hidden = ("hidden" in attributes and attributes["hidden"] != "until-found") or (
         style and _HIDDEN_STYLE.search(style)
     )
-    one_click_away = attributes.get("role") == "tabpanel" and node.css_first("pre")
-    return Part.UNSEEN if hidden and part is not Part.NOTICE and not one_click_away else part
+    if part is Part.UNSEEN or (hidden and part is None):
+        return None if _is_one_click_away(node, attributes) else Part.UNSEEN
+    return Part.UNSEEN if hidden and part is not Part.NOTICE else part
 
 
 @lru_cache(maxsize=20_000)
@@ -99,10 +131,14 @@ def _part_named(names: str) -> Part | None:
 
 def _is_named_for_its_heading(node: LexborNode, identifier: str) -> bool:
     """Manuals give each section its heading as an id."""
-    if node.tag != "section" and "sect" not in (node.attributes.get("class") or ""):
+    heading = node.css_first(_HEADINGS)
+    if heading is None:
         return False
-    heading = node.css_first("h1, h2, h3, h4")
-    return heading is not None and _WORD_OF_NAME.findall(identifier)[0].lower() in heading.text().lower()
+    words, text = _WORD_OF_NAME.findall(identifier.lower()), heading.text().lower()
+    if node.tag == "section" or "sect" in (node.attributes.get("class") or ""):
+        return words[0] in text
+    # "Related posts" names furniture in its heading too, but then it has little else to say.
+    return len(words) > 2 and words == _WORD_OF_NAME.findall(text) and node.css_first("p") is not None
 
 
 def _is_notice(node: LexborNode) -> bool:

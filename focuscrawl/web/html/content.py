@@ -1,12 +1,16 @@
-"""Find a page's main content: take out what surrounds it, then go down to the element that holds the rest."""
+"""Find a page's main content: take out what surrounds it, then choose among the blocks that are left."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from focuscrawl.web.html.blocks import visible_length
 from focuscrawl.web.html.boilerplate import Part, marked_parts
+from focuscrawl.web.html.choice import keep_main_blocks
+from focuscrawl.web.html.formulas import write_formulas
 from focuscrawl.web.html.headline import post_of
+from focuscrawl.web.html.layout import remove, remove_line_numbers, spell_out
 
 # Annotations such as ruby are here, because they would be spliced into the words that they stand above.
 _NEVER_READ = (
@@ -18,9 +22,7 @@ _SIGNS_OF_A_POST = (
     "meta[property='article:published_time'], [itemtype*=Article], article h1, .commentlist, a[rel~=category]"
 )
 _ARTICLES = ("[itemprop=articleBody], .entry-content, .post-content, .article-body", "article")
-_LINE_NUMBERS = "span:is(.ln, .lineno, .linenos, .line-number, .linenumber)"
 _MAIN = "main, [role=main]"
-_CONTAINERS = frozenset(("div", "section", "article", "main", "table", "tbody", "tr", "td", "center", "form", "aside"))
 
 _LEAST_PROSE = 500  # With less, a page's lists of links may be its content.
 _MASTHEAD = 100  # A site's name and tagline, which can outweigh a short post.
@@ -29,7 +31,7 @@ _MASTHEAD = 100  # A site's name and tagline, which can outweigh a short post.
 _TOO_MUCH_FOR_A_FRAME = 0.5
 _ENOUGH_FOR_AN_ARTICLE = 0.5
 _ENOUGH_FOR_MAIN = 0.25
-_ENOUGH_FOR_A_CHILD = 0.75
+_ENOUGH_FOR_A_POST = 0.75
 _ENOUGH_FOR_REPLIES = 0.6
 _LINK_LIST = 0.8  # The share of an element's text that is in links.
 _PROSE_PAGE = 0.4
@@ -41,24 +43,28 @@ def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode 
     if body is None:
         return None
     is_post = not is_thread and _is_post(tree)
-    _remove(body.css(_NEVER_READ))
-    _remove_repeats(body)
+    write_formulas(body)
+    remove(body.css(_NEVER_READ))
+    remove_line_numbers(body)
     post = post_of(tree) if is_post else None
     marked = marked_parts(body)
-    _remove(node for node, part in marked if part is Part.NOTICE)
+    remove(node for node, part in marked if part is Part.NOTICE)
 
     comments = _outermost(node for node, part in marked if part is Part.COMMENT and not node.css_first("h1"))
     if is_post and comments and (post or _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2):
-        _remove(comments)
+        remove(comments)
     _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)], post)
     comments = [node for node in comments if _is_inside(node, body)]
     is_thread = is_thread or bool(comments and sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body))
-    _remove(() if is_thread else comments)
-    root, prose = _container(body, is_thread, post)
+    remove(() if is_thread else comments)
+    root, prose = _declared_content(body, is_thread, post)
+    if prose >= _LEAST_PROSE:
+        root, prose = keep_main_blocks(body, root, is_post, is_thread)
     if prose >= _LEAST_PROSE and prose >= _PROSE_PAGE * _length(root):
         _drop_link_lists(root)
     if is_post:
         _drop_last_headings(root)
+    spell_out(root)
     return root
 
 
@@ -66,36 +72,13 @@ def all_but_menus(tree: LexborHTMLParser) -> LexborNode | None:
     """For a page of which `main_content` leaves nothing, although it has prose. A post may be only a picture."""
     if (body := tree.body) is None or (_is_post(tree) and post_of(tree)):
         return None
-    _remove(body.css(f"{_NEVER_READ}, nav, footer"))
-    _remove(node for node, part in marked_parts(body) if part is Part.NOTICE)
+    remove(body.css(f"{_NEVER_READ}, nav, footer"))
+    remove(node for node, part in marked_parts(body) if part is Part.NOTICE)
     return body if _prose(body) > _LEAST_PROSE else None
 
 
 def _is_post(tree: LexborHTMLParser) -> bool:
     return tree.css_first(_SIGNS_OF_A_POST) is not None
-
-
-def _remove_repeats(body: LexborNode) -> None:
-    """Line numbers would run into their code, and KaTeX writes each formula twice."""
-    for node in body.css("pre, math"):
-        if node.tag == "math":
-            drawn = node.parent and node.parent.next
-            _remove(
-                [drawn] if drawn and drawn.is_element_node and "katex-html" in str(drawn.attrs.get("class")) else ()
-            )
-        elif _is_gutter(node):
-            _remove([node])
-        else:
-            _remove(node.css(_LINE_NUMBERS))
-
-
-def _is_gutter(code: LexborNode) -> bool:
-    """A table's first cell that only counts up, beside the code."""
-    cell = code.parent if code.parent and code.parent.tag == "td" else code.parent and code.parent.parent
-    if not (cell and cell.tag == "td" and cell.parent and len(cell.parent.css("pre")) == 2):
-        return False
-    numbers = code.text(separator=" ").split()
-    return cell.parent.css_first("pre") == code and all(map(str.isdecimal, numbers))
 
 
 def _remove_frames(body: LexborNode, frames: list[LexborNode], post: LexborNode | None) -> None:
@@ -106,33 +89,22 @@ def _remove_frames(body: LexborNode, frames: list[LexborNode], post: LexborNode 
         alike[node.tag, node.attributes.get("class") or node.mem_id].append(node)
     for nodes in alike.values():
         if _length(*nodes) < most or sum(map(_prose, _outermost(nodes))) < most:
-            _remove(nodes)
+            remove(nodes)
         elif post:  # Beside a short post, a side bar may well hold most of the page.
-            _remove([node for node in nodes if not (_is_inside(node, post) or _is_inside(post, node))])
+            remove([node for node in nodes if not (_is_inside(node, post) or _is_inside(post, node))])
 
 
-def _container(node: LexborNode, is_thread: bool, post: LexborNode | None) -> tuple[LexborNode, int]:
-    """Also how much prose it has."""
-    prose = total = _prose(node)
+def _declared_content(node: LexborNode, is_thread: bool, post: LexborNode | None) -> tuple[LexborNode, int]:
+    """The element that the markup names as the content, or else the body. Also how much prose it has."""
+    total = _prose(node)
     choices = [] if is_thread else [(selector, _ENOUGH_FOR_AN_ARTICLE) for selector in _ARTICLES]
     for selector, share in (*choices, (_MAIN, _ENOUGH_FOR_MAIN)):
         best = max(node.css(selector)[:50], key=_length, default=None)
         if best and (inner := _prose(best)) > share * total:
-            node, prose, total = best, inner, inner
-            break
-    else:
-        if post and (inner := _prose(post)) > _ENOUGH_FOR_A_CHILD * total - _MASTHEAD and _is_inside(post, node):
-            node, prose, total = post, inner, inner
-    while total > _LEAST_PROSE and not is_thread:
-        children = list(node.iter())
-        # A long table or section does not make the paragraphs around it boilerplate.
-        if not children or any(child.tag in ("p", "pre", "h1") for child in children):
-            break
-        child = max(children, key=_length) if len(children) > 1 else children[0]
-        if child.tag not in _CONTAINERS or (inner := _prose(child)) < _ENOUGH_FOR_A_CHILD * total:
-            break
-        node, prose = child, inner
-    return node, prose
+            return best, inner
+    if post and (inner := _prose(post)) > _ENOUGH_FOR_A_POST * total - _MASTHEAD and _is_inside(post, node):
+        return post, inner
+    return node, total
 
 
 def _drop_link_lists(root: LexborNode) -> None:
@@ -149,12 +121,7 @@ def _drop_last_headings(root: LexborNode) -> None:
         own = heading.text_lexbor().strip()
         if not text.endswith(own) or not (text := text.removesuffix(own).rstrip()):
             return
-        _remove([heading])
-
-
-def _remove(nodes: Iterable[LexborNode]) -> None:
-    for node in nodes:
-        node.decompose(recursive=False)  # It is only unlinked, so its descendants may still be asked about.
+        remove([heading])
 
 
 def _outermost(nodes: Iterable[LexborNode]) -> list[LexborNode]:
@@ -172,8 +139,7 @@ def _is_inside(node: LexborNode | None, ancestor: LexborNode) -> bool:
 
 
 def _length(*nodes: LexborNode) -> int:
-    text = "".join(map(LexborNode.text_lexbor, nodes))
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+    return visible_length("".join(map(LexborNode.text_lexbor, nodes)))
 
 
 def _prose(node: LexborNode) -> int:

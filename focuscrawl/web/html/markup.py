@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,6 +14,8 @@ from focuscrawl.web.html.text import text_of
 _EMPTY_ELEMENT = re.compile(r"""<(?!br\b|p\b)([A-Za-z][\w:-]*+)((?:[^<>"'/]|/(?!>)|"[^"]*"|'[^']*')*+)/>""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _NEXT_TO_NOTHING = 40  # Characters.
+_SHORT_LINE, _PROSE_LINE = 40, 80
+_LABELS = "h1, h2, h3, h4, h5, h6, b, strong, dt, th, summary, caption, button, pre, li, :is(p, div)[class*=title]"
 
 
 class Markup(NamedTuple):
@@ -27,6 +30,22 @@ class Markup(NamedTuple):
         if len(text) < _NEXT_TO_NOTHING and (body := all_but_menus(LexborHTMLParser(self.source))):
             return body, text_of(body)
         return node, text
+
+
+def interjections_in(content: LexborNode | None, text: str) -> tuple[str, ...]:
+    """The short lines after a paragraph that are no heading and introduce nothing, such as an advert's placeholder."""
+    paragraphs = text.split("\n\n")
+    lines = {
+        line
+        for before, after in pairwise(paragraphs)
+        if len(before) >= _PROSE_LINE and len(after) < _SHORT_LINE
+        for line in after.split("\n")
+        if "\t" not in line and not line.endswith((":", "\uff1a"))
+    }
+    if content is None or not lines:
+        return ()
+    labels = {" ".join(line.split()) for node in content.css(_LABELS) for line in node.text().split("\n")}
+    return tuple(sorted(lines - labels))
 
 
 def parse(body: bytes, content_type: str) -> Markup:

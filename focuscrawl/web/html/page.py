@@ -9,7 +9,7 @@ from focuscrawl.core.records import Document, Link, Role
 from focuscrawl.web.html.headline import title_of
 from focuscrawl.web.html.links import MAX_LINKS, find_links, link_resolver
 from focuscrawl.web.html.listings import find_filing, last_slug
-from focuscrawl.web.html.markup import parse
+from focuscrawl.web.html.markup import interjections_in, parse
 from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.html.roles import markers_of, related_links, role_of
 from focuscrawl.web.html.search_box import search_template
@@ -92,6 +92,7 @@ def read_html(
         sections=filing.sections if role == Role.CONTENT else _names_of_listing(url),
         search=search,
         truncated=truncated,
+        interjections=interjections_in(*main),
     )
 
 
