@@ -100,8 +100,10 @@ def _samples(pages: list[Page]) -> tuple[list[str], list[Samples]]:
     names: list[str] = []
     samples: list[Samples] = []
 
-    def record(body: LexborNode, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int]:
-        blocks, truth = Blocks(body), _words(page.truth)
+    def record(
+        body: LexborNode, declared: LexborNode, headline: LexborNode | None, is_post: bool, is_thread: bool
+    ) -> tuple[LexborNode, int]:
+        blocks, truth = Blocks(body, headline), _words(page.truth)
         features = blocks.features(blocks.around(declared), is_post, is_thread)
         names[:] = features
         own = [_take_words(node) for node in reversed(blocks.nodes)][::-1]

@@ -31,17 +31,12 @@ _NAMES = {
         "cta|banner|btn|button|form\\b|contact|disclaim|legal|cart|filter|action|alert|footer|bottom|side"
     ),
 }
-_OPENING = 120  # Characters.
-_CHARACTER_KINDS = np.array(
-    [[sign.isdigit(), sign.isupper(), sign == " ", sign in "$£¥", sign != "\0"] for sign in map(chr, range(256))],
-    np.float32,
-)
 
 
 class Blocks:
     """A block is a container's own text, without that of the containers in it. They are numbered in page order."""
 
-    def __init__(self, body: LexborNode) -> None:
+    def __init__(self, body: LexborNode, headline: LexborNode | None) -> None:
         self.nodes, self.parents, self._texts = [body], [0], [body.text_lexbor()]
         self._numbers = {body.mem_id: 0}
         counts = [_counts_of(self._texts[0])]
@@ -61,6 +56,8 @@ class Blocks:
                 counts.append(inner := _counts_of(text))
                 counts[owner][_CHARS] -= inner[_CHARS]
                 counts[owner][_STOPS] -= inner[_STOPS]
+        if headline is not None and headline.tag != "h1":
+            counts[self.around(headline)][_HEADLINES] += 1
         # A link around a container has that container's text.
         for number in range(1, len(counts)):
             outer = counts[self.parents[number]]
@@ -117,7 +114,6 @@ class Blocks:
         filled = np.flatnonzero(self.chars)
         place = np.searchsorted(filled, np.arange(size))
         tags = np.array([_TAG_NUMBERS.get(node.tag or "", 0) for node in self.nodes])
-        digits, capitals, spaces, prices = _character_shares(self._texts)
         features = {
             "in_core": in_core,
             "core_share": prose @ in_core / total,
@@ -134,12 +130,6 @@ class Blocks:
             "repeated": np.array(repeated),
             "tag": tags,
             "is_list": tags == _CONTAINERS.index("ul"),
-            "digits": digits,
-            "capitals": capitals,
-            "word_length": 1 / (spaces + 0.01),
-            "prices": prices,
-            "group_prices": prices[group],
-            "page_prices": np.mean(prices[filled] > 0),
             "chars": self.chars,
             "page_linked": whole[0, _LINKED] / (whole[0, _CHARS] + 1),
             "page_run": total / len(filled),
@@ -178,14 +168,6 @@ def _is_grid(table: LexborNode) -> bool:
 
 def _counts_of(text: str) -> list[int]:
     return [visible_length(text), text.count(".") + text.count(",") + text.count("\u3002"), 0, 0, 0, 0, 0, 0]
-
-
-def _character_shares(texts: list[str]) -> Floats:
-    """The shares of digits, capitals, spaces and currency signs in the opening of each text."""
-    openings = (" ".join(text.lstrip()[:_OPENING].split()).ljust(_OPENING, "\0") for text in texts)
-    codes = np.frombuffer("".join(openings).replace("€", "$").encode("latin-1", "replace"), np.uint8)
-    counts = np.ones(_OPENING, np.float32) @ _CHARACTER_KINDS.take(codes.reshape(-1, _OPENING), axis=0)
-    return (counts[:, :-1] / np.maximum(counts[:, -1:], 1)).T
 
 
 def _measures(counts: Floats, total: float) -> dict[str, Floats]:

@@ -40,7 +40,8 @@ _DESCRIBING_WORDS = _set("has with without no is tag category result results")
 _NEVER_MARKED = _set("body main code pre h1")
 _INLINE = _set("span a b i em strong abbr")
 _NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
-_CANDIDATES = f":is([class], [id], [role], [hidden], [style], header, {', '.join(sorted(_FRAME_TAGS))})"
+_TELLING, _TELLING_TAGS = _set("id role hidden style"), _FRAME_TAGS | {"header"}
+_CANDIDATES = f":is([class], [{'], ['.join(sorted(_TELLING))}], {', '.join(sorted(_TELLING_TAGS))})"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _NOTE = re.compile(r"note\b|admonition|callout|warning|caution|\btip\b")
 _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle-content|tab-?pane", re.I)
@@ -53,6 +54,12 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
     marked = []
     for node in body.css(_CANDIDATES):
         tag, attributes, part = node.tag or "", node.attributes, None
+        if (
+            tag not in _TELLING_TAGS
+            and _TELLING.isdisjoint(attributes)
+            and not _part_named(attributes.get("class") or "")
+        ):
+            continue  # Most elements have only an ordinary class.
         if (tag in _FRAME_TAGS and not _is_content(node, tag, attributes)) or (tag == "header" and _is_masthead(node)):
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:

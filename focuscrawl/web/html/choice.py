@@ -9,9 +9,11 @@ from focuscrawl.web.html.blocks import Blocks
 from focuscrawl.web.html.layout import remove
 
 
-def keep_main_blocks(body: LexborNode, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int]:
+def keep_main_blocks(
+    body: LexborNode, declared: LexborNode, headline: LexborNode | None, is_post: bool, is_thread: bool
+) -> tuple[LexborNode, int]:
     """The element around the chosen blocks, and how much prose they have."""
-    blocks = Blocks(body)
+    blocks = Blocks(body, headline)
     if np.count_nonzero(chosen := blocks.chars > 0) > 1:
         features = blocks.features(blocks.around(declared), is_post, is_thread)
         chosen = _with_whole_story(blocks, features, _best_set(fitted("main_text").chances(features), blocks.chars))
@@ -44,13 +46,15 @@ def _with_whole_story(blocks: Blocks, features: Features, chosen: Floats) -> Flo
         story |= in_core & (places >= first) & (places <= last)
         if (headlines := np.flatnonzero(blocks.has_headline[: longest + 1])).size:
             says_something = in_core | (features["paragraphs"] > 0) | (features["named_lead"] > 0)
+            chosen[headlines[-1]] |= in_core[headlines[-1]]
             story |= (places >= headlines[-1]) & (places <= longest) & says_something
     is_furniture = (features["named_teaser"] | features["named_person"] | features["named_appeal"]) > 0
     is_plain = (blocks.prose > blocks.chars / 2) & ~is_furniture & ~features["repeated"]
-    # A list belongs to the paragraphs around it. Lists of links are dealt with later.
-    is_list = features["is_list"] > 0
     chosen |= story & is_plain
-    for number in np.flatnonzero(is_list).tolist():
+    filled = np.flatnonzero(blocks.chars)
+    chosen[filled[:-1]] |= chosen[filled[1:]] & (is_plain & (features["headings"] > 0))[filled[:-1]]  # Its heading.
+    # A list belongs to the paragraphs around it. Lists of links are dealt with later.
+    for number in np.flatnonzero(features["is_list"]).tolist():
         chosen[number] |= chosen[blocks.parents[number]] and features["paragraphs"][blocks.parents[number]] > 0
     return chosen
 

@@ -9,7 +9,7 @@ from focuscrawl.web.html.blocks import visible_length
 from focuscrawl.web.html.boilerplate import Part, marked_parts
 from focuscrawl.web.html.choice import keep_main_blocks
 from focuscrawl.web.html.formulas import write_formulas
-from focuscrawl.web.html.headline import post_of
+from focuscrawl.web.html.headline import headline_of, post_of
 from focuscrawl.web.html.layout import remove, remove_line_numbers, spell_out
 
 # Annotations such as ruby are here, because they would be spliced into the words that they stand above.
@@ -59,7 +59,7 @@ def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode 
     remove(() if is_thread else comments)
     root, prose = _declared_content(body, is_thread, post)
     if prose >= _LEAST_PROSE:
-        root, prose = keep_main_blocks(body, root, is_post, is_thread)
+        root, prose = keep_main_blocks(body, root, headline_of(tree), is_post, is_thread)
     if prose >= _LEAST_PROSE and prose >= _PROSE_PAGE * _length(root):
         _drop_link_lists(root)
     if is_post:
