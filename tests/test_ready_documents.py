@@ -256,4 +256,4 @@ def test_text_dates_and_authors_of_modern_pages():
             authors += [(author or "").lower().replace(";", ",") == case["author"].lower()] if case["author"] else []
             roles += [document.role == "content"] * (case["page_type"] in ("article", "forum", "documentation"))
     print(f"F1 {mean(f1):.3f}, day {mean(dates):.3f}, author {mean(authors):.3f}, content {mean(roles):.3f}")
-    assert mean(f1) >= 0.88 and mean(dates) >= 0.83 and mean(authors) >= 0.71 and mean(roles) >= 0.97
+    assert mean(f1) >= 0.90 and mean(dates) >= 0.83 and mean(authors) >= 0.71 and mean(roles) >= 0.97

@@ -1,6 +1,7 @@
 """Cut a page into blocks, and describe each for the model that chooses the main text."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -40,12 +41,12 @@ class Blocks:
         self.nodes, self.parents, self._texts = [body], [0], [body.text_lexbor()]
         self._numbers = {body.mem_id: 0}
         counts = [_counts_of(self._texts[0])]
+        anchors: defaultdict[int, list[str]] = defaultdict(list)
         in_grids = {node.mem_id for table in body.css("table") if _is_grid(table) for node in table.css("td, div, ul")}
         for node in body.css(_SELECTOR):
             tag, owner = node.tag or "", self.around(node.parent)
             if tag == "a":
-                counts[owner][_LINKED] += visible_length(node.text_lexbor())
-                counts[owner][_LINKS] += 1
+                anchors[owner].append(node.text_lexbor())
             elif tag in _COUNTED:
                 counts[owner][_COUNTED[tag]] += 1
             elif node.mem_id not in in_grids and (text := node.text_lexbor()) and not text.isspace():
@@ -56,6 +57,8 @@ class Blocks:
                 counts.append(inner := _counts_of(text))
                 counts[owner][_CHARS] -= inner[_CHARS]
                 counts[owner][_STOPS] -= inner[_STOPS]
+        for owner, texts in anchors.items():
+            counts[owner][_LINKED], counts[owner][_LINKS] = visible_length("".join(texts)), len(texts)
         if headline is not None and headline.tag != "h1":
             counts[self.around(headline)][_HEADLINES] += 1
         # A link around a container has that container's text.

@@ -8,21 +8,37 @@ from focuscrawl.core.records import Floats
 from focuscrawl.web.html.blocks import Blocks
 from focuscrawl.web.html.layout import remove
 
+_NEARLY_ALL = 0.9
+_A_FEW_WORDS = 20  # Characters.
+
 
 def keep_main_blocks(
     body: LexborNode, declared: LexborNode, headline: LexborNode | None, is_post: bool, is_thread: bool
 ) -> tuple[LexborNode, int]:
     """The element around the chosen blocks, and how much prose they have."""
     blocks = Blocks(body, headline)
-    if np.count_nonzero(chosen := blocks.chars > 0) > 1:
-        features = blocks.features(blocks.around(declared), is_post, is_thread)
+    core = blocks.around(declared)
+    if (chosen := _evident_story(blocks, core)) is None:
+        features = blocks.features(core, is_post, is_thread)
         chosen = _with_whole_story(blocks, features, _best_set(fitted("main_text").chances(features), blocks.chars))
-        _remove_others(blocks, chosen)
+    _remove_others(blocks, chosen)
     numbers = np.flatnonzero(chosen).tolist() or [0]
     root = numbers[0]
     while blocks.within(root).stop <= numbers[-1] or (root and blocks.nodes[root].tag == "ul"):
         root = blocks.parents[root]
     return blocks.nodes[root], int(blocks.prose[chosen].sum())
+
+
+def _evident_story(blocks: Blocks, core: int) -> Floats | None:
+    """Most posts and wiki pages are one block with its lists and headline, which saves the model's time."""
+    inside = blocks.within(core)
+    story = blocks.within(core + int(blocks.prose[inside].argmax()))
+    headlines = np.flatnonzero(blocks.has_headline[: story.start + 1])
+    if blocks.prose[story].sum() < _NEARLY_ALL * blocks.prose.sum() or blocks.prose[story.stop :].sum() > _A_FEW_WORDS:
+        return None
+    chosen = np.zeros(len(blocks.nodes), bool)
+    chosen[min(core, headlines[-1]) if headlines.size else core : story.stop] = True
+    return chosen & (blocks.chars > 0)
 
 
 def _best_set(chances: Floats, lengths: Floats) -> Floats:
@@ -60,6 +76,8 @@ def _with_whole_story(blocks: Blocks, features: Features, chosen: Floats) -> Flo
 
 
 def _remove_others(blocks: Blocks, chosen: Floats) -> None:
+    if chosen[blocks.chars > 0].all():
+        return
     holding: set[int] = set()
     for number in np.flatnonzero(chosen).tolist():
         node: LexborNode | None = blocks.nodes[number]

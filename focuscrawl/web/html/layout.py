@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborNode
 
 LABEL = "data-list-label"
-SIGNS_OF_LAYOUT = "table table, h1, h2, h3, pre, td > p + p, td > div + div"
+_SIGNS_OF_LAYOUT = "table table, h1, h2, h3, pre, td > p + p, td > div + div"
 _LINE_NUMBERS = (
     ":is(.ln, .lnt, .gutter, .select-none, [class*=lineno], [class*=linenum i], [class*=line-num], "
     "[style*=user-select])"
@@ -43,7 +43,7 @@ def spell_out(content: LexborNode) -> None:
 
 
 def lays_out_page(table: LexborNode) -> bool:
-    return any(node.mem_id != table.mem_id for node in table.css(SIGNS_OF_LAYOUT))
+    return any(node.mem_id != table.mem_id for node in table.css(_SIGNS_OF_LAYOUT))
 
 
 def _is_gutter(code: LexborNode) -> bool:

@@ -15,7 +15,10 @@ _EMPTY_ELEMENT = re.compile(r"""<(?!br\b|p\b)([A-Za-z][\w:-]*+)((?:[^<>"'/]|/(?!
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _NEXT_TO_NOTHING = 40  # Characters.
 _SHORT_LINE, _PROSE_LINE = 40, 80
-_LABELS = "h1, h2, h3, h4, h5, h6, b, strong, dt, th, summary, caption, button, pre, li, :is(p, div)[class*=title]"
+_LABELS = (
+    "h1, h2, h3, h4, h5, h6",  # These settle most pages.
+    "b, strong, dt, th, summary, caption, figcaption, button, pre, li, :is(p, div)[class*=title]",
+)
 
 
 class Markup(NamedTuple):
@@ -42,10 +45,10 @@ def interjections_in(content: LexborNode | None, text: str) -> tuple[str, ...]:
         for line in after.split("\n")
         if "\t" not in line and not line.endswith((":", "\uff1a"))
     }
-    if content is None or not lines:
-        return ()
-    labels = {" ".join(line.split()) for node in content.css(_LABELS) for line in node.text().split("\n")}
-    return tuple(sorted(lines - labels))
+    for selector in _LABELS:
+        for node in content.css(selector) if content and lines else ():
+            lines.difference_update(" ".join(line.split()) for line in node.text().split("\n"))
+    return tuple(sorted(lines))
 
 
 def parse(body: bytes, content_type: str) -> Markup:
