@@ -33,7 +33,6 @@ PAGES = {
     "slug": story(f"<div id=social-life-of-herons><h2>Social life of herons</h2><p>{KEPT}</p></div>"),
     "table caption": story(f"<table><caption><span class=caption-text>{KEPT}</span></caption><tr><td>1</table>"),
     "code caption": story(f"<figure><figcaption>{KEPT}</figcaption><pre>open = True</pre></figure>"),
-    "picture caption": story(f"<figure><img src=a.jpg><figcaption>{KEPT}</figcaption></figure>"),
     "last list": f"<article><h1>Herons</h1>{paragraphs('l')}<ul><li>{KEPT}</li></ul></article>",
 }
 
@@ -50,6 +49,7 @@ def test_main_text_is_kept(name):
         "<table class='box-Unreferenced ambox'><tr><td>Stray words</td></tr></table>",
         "<table class='infobox biota'><tr><th>Order</th><td>Stray words</td></tr></table>",
         "<div role=note class=hatnote>Stray words</div>",
+        "<figure><img src=a.jpg><figcaption>Stray words</figcaption></figure>",
         "<button>Stray words</button>",
         "<div hidden><p>Stray words</p></div>",
         "<button aria-expanded=false>More</button><div class=share-menu hidden>Stray words</div>",

@@ -18,14 +18,14 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_FRAME_TAGS = _set("nav aside footer button form label noscript")
+_FRAME_TAGS = _set("nav aside footer button form figcaption label noscript")
 _FRAME_ROLES = _set("navigation banner contentinfo complementary search dialog alertdialog menu menubar")
 _FRAME_WORDS = _set(
     """nav navbar navigation navheader navfooter menu megamenu sidebar sphinxsidebar sidenav subnav topbar offcanvas
     drawer dropdown toolbar masthead footer copyright breadcrumb breadcrumbs pagination pager skip toc search login
     share sharing sharedaddy social related relatedposts recommended recommendations trending popular newsletter
     subscribe signup promo ad ads advert advertisement sponsored outbrain taboola popup modal tooltip tags byline meta
-    metadata credit bio signature editsection headerlink catlinks printfooter navbox noprint
+    metadata caption credit bio signature editsection headerlink catlinks printfooter navbox noprint
     ambox ombox hatnote infobox sistersitebox shortdescription sitenotice
     postmeta postmetadata postinfo postauthor"""
 )
@@ -64,6 +64,8 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:
             part = _part_by_attributes(node, tag, attributes) or part
+        if part is Part.FRAME and "caption" in f"{tag} {attributes.get('class')}".lower() and not _is_of_picture(node):
+            continue
         if part and not _in_code(node) and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
             marked.append((node, part))
     return marked
@@ -89,6 +91,20 @@ def _is_content(node: LexborNode, tag: str, attributes: dict[str, str | None]) -
         return True
     unfolds = "aria-expanded" in attributes or "aria-controls" in attributes
     return unfolds and (node.text(strip=True).rstrip("+ ").endswith(("?", "\uff1f")) or bool(node.css_first(_HEADINGS)))
+
+
+def _is_of_picture(caption: LexborNode) -> bool:
+    """A picture's caption goes with the picture. That of a table, a listing or a quotation stays."""
+    figure: LexborNode | None = caption
+    while figure is not None and figure.tag != "table":
+        if figure.css_first("img, picture"):
+            return True
+        if figure.css_first("table, pre, blockquote"):
+            return False
+        if figure.tag == "figure":
+            return True
+        figure = figure.parent
+    return figure is None
 
 
 def _is_one_click_away(node: LexborNode, attributes: dict[str, str | None]) -> bool:
