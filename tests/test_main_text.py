@@ -33,6 +33,7 @@ PAGES = {
     "slug": story(f"<div id=social-life-of-herons><h2>Social life of herons</h2><p>{KEPT}</p></div>"),
     "table caption": story(f"<table><caption><span class=caption-text>{KEPT}</span></caption><tr><td>1</table>"),
     "code caption": story(f"<figure><figcaption>{KEPT}</figcaption><pre>open = True</pre></figure>"),
+    "around a subsection": f"<div><div><h1>Herons</h1></div><p>{KEPT}</p><div>{paragraphs('s')}</div></div>",
     "last list": f"<article><h1>Herons</h1>{paragraphs('l')}<ul><li>{KEPT}</li></ul></article>",
 }
 

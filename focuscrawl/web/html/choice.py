@@ -64,6 +64,9 @@ def _with_whole_story(blocks: Blocks, features: Features, chosen: Floats) -> Flo
             says_something = in_core | (features["paragraphs"] > 0) | (features["named_lead"] > 0)
             chosen[headlines[-1]] |= in_core[headlines[-1]]
             story |= (places >= headlines[-1]) & (places <= longest) & says_something
+        outer = longest
+        while outer and in_core[outer := blocks.parents[outer]]:  # A section's own paragraphs, around its subsections.
+            story[outer] |= features["paragraphs"][outer] > 0
     is_furniture = (features["named_teaser"] | features["named_person"] | features["named_appeal"]) > 0
     is_plain = (blocks.prose > blocks.chars / 2) & ~is_furniture & ~features["repeated"]
     chosen |= story & is_plain
