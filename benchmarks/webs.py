@@ -116,7 +116,8 @@ def records(name: str) -> list[dict[str, Any]]:
 @cache
 def cache_path(name: str) -> Path:
     """A scratch file whose name changes with the code that reads pages."""
-    sources = [*(ROOT / "focuscrawl/web").rglob("*.py"), ROOT / "focuscrawl/core/role.json"]
+    models = (ROOT / f"focuscrawl/core/{name}.json" for name in ("role", "main_text"))
+    sources = [*(ROOT / "focuscrawl/web").rglob("*.py"), *models]
     stamp = blake2b(b"".join(path.read_bytes() for path in sorted(sources)), digest_size=6).hexdigest()
     folder = Path(tempfile.gettempdir(), "focuscrawl-benchmarks")
     folder.mkdir(mode=0o700, exist_ok=True)

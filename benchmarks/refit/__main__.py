@@ -3,8 +3,8 @@
     python -m benchmarks.refit                      # what `make refit` runs
     python -m benchmarks.refit --leave-out FOLDER   # also fit them without each web, for benchmarks.replay --models
 
-The role model comes first. Then each round crawls the training topics with the models of the round before, and fits
-new ones on what it saw. Early rounds are guided by the labels, as their models know little.
+The models of main text and role come first. Then each round crawls the training topics with the models of the round
+before, and fits new ones on what it saw. Early rounds are guided by the labels, as their models know little.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.refit import trees
+from benchmarks.refit import main_text, trees
 from benchmarks.refit.crawls import collect, training_tasks
 from benchmarks.refit.recipes import OF_CRAWLS, ROLE
 from benchmarks.refit.roles import PAGE_TYPES, role_samples
@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--leave-out", type=Path, metavar="FOLDER")
     folder = parser.parse_args().leave_out
     webs = list(dict.fromkeys(task["web"] for task in training_tasks(0)))
+    main_text.refit()
     refit_roles([web for web in webs if "+" not in web], bool(folder))
     models = {name: trees.blank(recipe) for name, recipe in OF_CRAWLS.items()}
     for number, (share, guidance) in enumerate(ROUNDS):
