@@ -3,7 +3,10 @@
 import signal
 import threading
 import time
+from functools import partial
 
+from focuscrawl.download.large_replies import LargeReplies
+from focuscrawl.download.request_state import RequestState
 from tests.conftest import NO_GUESSES
 from tests.proxied_web import ProxiedWeb, seeds, tree
 from tests.sites import Answer, page
@@ -42,7 +45,23 @@ def test_a_long_seed_list_starts_at_once_and_robots_txt_is_kept_for_the_next_run
     assert len(web.site.hits) == 10 and not before & {hit.path for hit in web.site.hits}
 
 
-def test_large_replies_wait_their_turn_without_timing_out(user, serve):
+def test_the_seventh_large_reply_waits_until_another_has_ended():
+    events, replies = [], LargeReplies()
+
+    def pause(number):
+        events.append(f"pause {number}")
+        return lambda: events.append(f"resume {number}")
+
+    states = [RequestState(None, pause=partial(pause, number)) for number in range(9)]
+    for state in states:
+        replies.admit(state)
+    assert events == ["pause 6", "pause 7", "pause 8"]
+    for number in (6, 0):  # The first gave up while it waited, which frees no place.
+        states[number].on_end()
+    assert events[3:] == ["resume 7"] and [state.waited for state in states[6:]] == [False, True, False]
+
+
+def test_many_large_replies_arrive_without_timing_out(user, serve):
     filler = f"<!--{'x' * 3_000_000}-->"
     sites = [serve({"/": Answer(page("birds", n) + filler)}) for n in range(20)]
     ran = user.crawl(",".join(f"{site.url}/" for site in sites), budget=5000, settings={"DOWNLOAD_TIMEOUT": 5})
