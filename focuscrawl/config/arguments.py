@@ -52,7 +52,7 @@ _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false"
 
 @dataclass(frozen=True)
 class Arguments:
-    mode: str  # A key of ACCEPTED.
+    mode: str  # A key of ACCEPTED, or "import".
     topic: str
     budget: int
     items: int  # 0 is no limit.

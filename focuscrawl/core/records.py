@@ -332,6 +332,7 @@ class FetchResult(NamedTuple):
     address: str = ""  # The one that the host's name led to.
     sets_cookie: bool = False
     robots: RobotsFile | None = None  # If it was fetched for this lease.
+    fetched_at: float = 0.0  # Of an imported page. 0 is now.
 
     @property
     def may_pass(self) -> bool:

@@ -63,7 +63,8 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         topic = load_topic(store.topic)
     before = stored_choices(store if resuming else None)
     choices = before | arguments.choices
-    own_seeds = resuming and store.get("own_seeds", False)
+    importing = arguments.mode == "import"  # It leaves the topic's seeds to a crawl, which may be given others.
+    own_seeds = importing or (resuming and store.get("own_seeds", False))
     inputs = gather_inputs(topic, arguments.seeds, arguments.examples, warn, own_seeds) if starts else Inputs()
     learner = build_learner(topic, choices, options, current_model(topic, store if resuming else None, warn), warn)
     topic = learner.context.topic
@@ -84,7 +85,7 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
     store.create()
     if topic.reading and starts:
         say(topic.reading)
-    if not is_new and starts:
+    if not is_new and starts and not importing:
         say(f"Resuming the crawl in {store.db.location}.")
 
     def store_arguments() -> None:

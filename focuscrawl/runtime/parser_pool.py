@@ -22,9 +22,9 @@ Job = tuple[Lease, Reply, "asyncio.Future[PackedResult]"]
 class ParserPool:
     """Ordinary pages are read in batches. Files and huge pages have a reader of their own, so they hold up nobody."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
-        self._spare: list[Parser] = [HelperProcess(_TARGET)]  # It loads its libraries while the crawl opens.
+    def __init__(self, timeout: float, target: str = _TARGET) -> None:
+        self._timeout, self._target = timeout, target
+        self._spare: list[Parser] = [HelperProcess(target)]  # It loads its libraries while the crawl opens.
         self._workers = list(self._spare)
         self._ordinary: asyncio.Queue[Job] = asyncio.Queue()
         self._heavy: asyncio.Queue[Job] = asyncio.Queue()
@@ -34,12 +34,12 @@ class ParserPool:
     def backlog(self) -> int:
         return self._ordinary.qsize() + self._heavy.qsize()
 
-    def configure(self, config: RunConfig, agent: str) -> None:
+    def configure(self, config: RunConfig, agent: str, parsers: int = 0) -> None:
         self._config, self._agent = config, agent
         lanes = [
             (queue, size, number == 0)
             for queue, size in ((self._heavy, 1), (self._ordinary, _BATCH))
-            for number in range(_parsers_a_queue())
+            for number in range(parsers or _parsers_a_queue())
         ]
         self._lanes = [asyncio.ensure_future(self._serve(*lane)) for lane in lanes]
 
@@ -90,7 +90,7 @@ class ParserPool:
     async def _start(self) -> Parser:
         self._workers = [worker for worker in self._workers if worker.alive]
         if not self._spare:
-            self._workers.append(HelperProcess(_TARGET))
+            self._workers.append(HelperProcess(self._target))
         worker = self._spare.pop() if self._spare else self._workers[-1]
         await worker.call(ParserInterface.configure, self._config, self._agent)
         worker.timeout = self._timeout
@@ -99,5 +99,8 @@ class ParserPool:
 
 def _parsers_a_queue() -> int:
     """One for each core that Scrapy and the store leave free, and at least one."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores - 2, _MOST_PARSERS))
+    return max(1, min(usable_cores() - 2, _MOST_PARSERS))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -94,7 +94,7 @@ class Pages:
         """Store a page, or a new version of one; its verdict and label stay."""
         assert result.page
         document, fingerprint = result.page.document, result.page.fingerprint
-        identity, now = result.lease.record.id, self._db.now()
+        identity, now = result.lease.record.id, result.fetched_at or self._db.now()
         outlinks = b"".join(link.id.to_bytes(8, "little") for link in result.page.links)
         indexable = not document.noindex and (bool(document.text) or document.kind != "html")
         values: dict[str, Any] = {

@@ -29,6 +29,10 @@ class Releases:
     def confirm(self, ids: Sequence[int], run: int) -> None:
         self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released < 0", run, self._db.among(ids))
 
+    def freeze(self, ids: Sequence[int], run: int) -> None:
+        """Make verdicts as final as those of released pages, without a feed."""
+        self._db.run("UPDATE pages SET released = ? WHERE id {among}", run, self._db.among(ids))
+
     def unconfirmed(self, except_runs: Sequence[int]) -> Iterator[list[StoredPage]]:
         """Pages that were handed to a run which died, so that its feed may lack them."""
         condition = f"released < 0 AND {COLLECTED} AND NOT -released {{among}}"

@@ -1,10 +1,13 @@
 """Gather where a crawl starts: seeds and examples, from the arguments or the topic's folder."""
 
 import os
+import re
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from focuscrawl.core.errors import FocusError, Unreadable, Warn
+from focuscrawl.core.errors import FocusError, Unreadable, Warn, program
 from focuscrawl.core.records import Document
 from focuscrawl.topics.topic import Topic, read_examples
 from focuscrawl.topics.userfiles import as_url, read_bytes, split_urls, text_of, urls_in
@@ -49,7 +52,18 @@ def gather_inputs(topic: Topic, seeds: str, examples: str, warn: Warn, resuming:
 
 def _existing_path(value: str) -> Path | None:
     path = os.path.expanduser(value)
+    if os.path.isfile(path) and _is_archive(path):
+        raise FocusError(f"{path} is an archive of pages, not a list of URLs; use: {program()} import TOPIC {path}")
     return Path(path) if value and os.path.exists(path) else None
+
+
+def _is_archive(path: str) -> bool:
+    """Read as a list, it would have every URL in its pages crawled."""
+    head = b""
+    with suppress(OSError, zlib.error), open(path, "rb") as file:
+        head = file.read(4096)
+        head = zlib.decompressobj(wbits=31).decompress(head, 100)
+    return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*WARC/\d|PAR1\x15", head) or path.endswith(".warc.zst"))
 
 
 def _urls(name: str, value: str, warn: Warn) -> list[str]:

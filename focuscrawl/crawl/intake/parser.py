@@ -145,6 +145,10 @@ class ResponseParser(ParserInterface):
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
+        return self.analysed(result, reply, document)
+
+    def analysed(self, result: FetchResult, reply: Reply, document: Document) -> FetchResult:
+        record = result.lease.record
         page = analyse_page(document, unpack_template(result.lease.template), record, self._fetched)
         # Links to fetched pages lose their context. Menu links lead to depth 1, and the template needs theirs.
         if len(self._fetched) < _REMEMBERED_URLS and record.depth > 1:
