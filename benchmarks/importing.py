@@ -1,13 +1,16 @@
 """Speed of `import` beside a plain warcio and trafilatura loop on the same cores, and its memory as the input grows.
 
-python -m benchmarks.importing [--pages 3000] [--sizes 10000 100000] [--on-topic-only]
+python -m benchmarks.importing [--pages 4000] [--sizes 10000 100000]
 
-The speed is measured on real blog pages from ../shared, and needs trafilatura. The memory is measured on generated
-pages, and needs Linux. `--pages 0` or an empty `--sizes` leaves that part out.
+The speed is measured on real pages from ../shared, and needs trafilatura: 511 modern pages of many sites, and small
+pages of four blogs. Each program also reads a quarter of them, so that its start can be taken out. The memory is
+measured on generated pages. `--pages 0` or an empty `--sizes` leaves that part out. It needs Linux.
 """
 
 import argparse
 import io
+import json
+import lzma
 import os
 import random
 import subprocess
@@ -18,19 +21,34 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from multiprocessing import Pool
 from pathlib import Path
+from typing import NamedTuple
 
 from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 WEBS = ("reilly", "seth", "enchufa2", "phase5")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0))
+PEER, IMPORTS = "trafilatura", ("import", "import --on-topic-only")
 _HOSTS, _SUBJECTS = 2000, 8
 
 Page = tuple[str, str]  # A URL and its HTML.
 
 
-def real_pages(count: int) -> list[Page]:
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+
+
+def modern_pages(count: int) -> list[Page]:
+    from benchmarks.webs import SHARED
+
+    with lzma.open(SHARED / "cases/page-types/pages.jsonl.xz") as lines:
+        return [(row["url"], row["html"]) for row in map(json.loads, lines)][:count]
+
+
+def blog_pages(count: int) -> list[Page]:
     from benchmarks.webs import records
 
     pages = [
@@ -91,48 +109,62 @@ def _usage(pid: int) -> dict[int, tuple[float, float]]:
     return usage
 
 
-def measure(name: str, command: list[str], pages: int) -> float:
-    """Print and return the pages a second, with the start included."""
+def cost_of(command: list[str]) -> Cost:
     began, peak, cpu = time.monotonic(), 0.0, dict[int, float]()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, "-W", "ignore", "-m", *command], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         usage = _usage(process.pid)
         cpu |= {pid: seconds for pid, (seconds, _) in usage.items()}
         peak = max(peak, sum(memory for _, memory in usage.values()))
-        time.sleep(0.1)
+        time.sleep(0.05)
     if process.returncode:
-        raise SystemExit(f"{name} failed")
-    rate, each = pages / (time.monotonic() - began), 1000 * sum(cpu.values()) / pages
-    print(f"{name}: {pages:,} pages, {rate:.0f} a second, {each:.1f} ms of CPU each, peak {peak:.0f} MiB", flush=True)
-    return rate
+        raise SystemExit(f"{' '.join(command)} failed")
+    return Cost(time.monotonic() - began, sum(cpu.values()), peak)
+
+
+def run(program: str, topic: str, files: list[str]) -> Cost:
+    if program == PEER:
+        return cost_of(["benchmarks.importing", "--peer", *files])
+    with tempfile.TemporaryDirectory() as state:
+        return cost_of(["focuscrawl", *program.split(), topic, *files, "--state", state])
+
+
+def compare_speed(name: str, pages: list[Page], folder: Path) -> None:
+    few = pages[: len(pages) // 4]
+    inputs = [
+        [str(write_warc(folder / f"{len(part)}-{n}.warc.gz", part[n::CORES])) for n in range(CORES)]
+        for part in (few, pages)
+    ]
+    print(f"{len(pages):,} {name} pages on {CORES} cores")
+    rates, further = {}, len(pages) - len(few)
+    for program in (PEER, *IMPORTS):
+        short, whole = (run(program, "sleep", files) for files in inputs)
+        rates[program] = rate = further / (whole.seconds - short.seconds)
+        print(
+            f"  {program}: {len(pages) / whole.seconds:.0f} pages a second; without the start, {rate:.0f} "
+            f"({rate / rates[PEER]:.1f} times the peer's) and "
+            f"{1000 * (whole.cpu_seconds - short.cpu_seconds) / further:.1f} ms of CPU a page",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--pages", type=int, default=3000)
+    parser.add_argument("--pages", type=int, default=4000)
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
-    parser.add_argument("--on-topic-only", action="store_true")
     parser.add_argument("--peer", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.peer:
         with Pool(CORES) as pool:
             return print(sum(pool.map(extract, given.peer, 1)))
-
-    def importing(topic: str, state: Path, files: list[str]) -> list[str]:
-        options = ["--state", str(state), *["--on-topic-only"] * given.on_topic_only]
-        return [sys.executable, "-m", "focuscrawl", "import", topic, *files, *options]
-
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
         if given.pages:
-            pages = real_pages(given.pages)
-            files = [str(write_warc(folder / f"{n}.warc.gz", pages[n::CORES])) for n in range(CORES)]
-            ours = measure("import", importing("sleep", folder / "real", files), len(pages))
-            peer = measure("trafilatura", [sys.executable, "-m", "benchmarks.importing", "--peer", *files], len(pages))
-            print(f"{ours / peer:.1f} times the pages a second, on {CORES} cores")
+            compare_speed("modern", modern_pages(given.pages), Path(scratch))
+            compare_speed("blog", blog_pages(given.pages), Path(scratch))
         for size in given.sizes:
-            archive = write_warc(folder / "generated.warc.gz", generated_pages(size))
-            measure("import, generated", importing("gardening", folder / str(size), [str(archive)]), size)
+            archive = write_warc(Path(scratch, "generated.warc.gz"), generated_pages(size))
+            cost = run(IMPORTS[0], "gardening", [str(archive)])
+            print(f"{size:,} generated pages: {size / cost.seconds:.0f} a second, peak {cost.peak_mib:.0f} MiB")
 
 
 if __name__ == "__main__":

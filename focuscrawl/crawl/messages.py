@@ -19,6 +19,7 @@ class RunConfig(NamedTuple):
     render: str
     credentials: dict[str, tuple[str, str]]
     files_location: str
+    link_terms: bool = True  # Without, parsers leave it to the store's process to analyse the links that it wants.
 
 
 class Progress(NamedTuple):

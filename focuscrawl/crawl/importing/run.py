@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 
 from focuscrawl.config.arguments import Arguments
@@ -20,7 +21,7 @@ from focuscrawl.crawl.packed import PackedResult, pack_template
 from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.start import open_crawl
 from focuscrawl.focus.evidence import first_record
-from focuscrawl.focus.memory import ON_TOPIC, WINDOW
+from focuscrawl.focus.memory import ON_TOPIC, WINDOW, TrainingPage
 from focuscrawl.focus.text.analysis import analyse_link
 from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.web.locating.urls import url_id
@@ -40,7 +41,7 @@ class ImportRun(ImportInterface):
         self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share, lambda _: None)
         self._refits.begin(whole_queue=crawl.new_strategy)
         self._seen = self._learned_at = 0
-        return RunConfig(crawl.topic, crawl.choices["media"], "off", {}, "")
+        return RunConfig(crawl.topic, crawl.choices["media"], "off", {}, "", link_terms=not on_topic_only)
 
     def bookmark(self, file: str) -> Bookmark:
         # With other choices, the file may have pages that were left out before.
@@ -103,12 +104,12 @@ class ImportRun(ImportInterface):
 
     def _off_topic(self, results: list[FetchResult], once: Once) -> set[int]:
         """Judge pages before they are stored. The keeper finds them in `once`, and does not judge them again."""
-        pages = {}
+        pages: dict[int, TrainingPage] = {}
         for seq, result in enumerate(results, self._store.history.last_seq() + 1):
-            assert result.page
-            found = self._learner.links_of(record := result.lease.record, result.page, seq)
-            if (page := once(("page", record.id), lambda: found).page) is not None:  # noqa: B023
-                pages[page.id] = page
+            if result.page and (record := result.lease.record).id not in pages:
+                found = once(("page", record.id), partial(self._learner.links_of, record, result.page, seq))
+                assert found.page
+                pages[record.id] = found.page
         self._learner.observe(list(pages.values()))
         if self._refit_falls_due():
             self._learner.learn_now()
@@ -139,6 +140,10 @@ class ImportRun(ImportInterface):
             assert result.page
             self._keeper.first_visit(result, result.page, batch)
         kept = [found.page.id for found in batch.found_links if found.page]
+        for found in batch.found_links if self._on_topic_only else ():  # Most pages' links never need this.
+            page = taken[found.referrer.record.id].page
+            assert page
+            found.links = [analyse_link(link.link, page.document.language) for link in page.links]
         self._links.queue(batch)
         if self._on_topic_only:  # Without the pages that they were told apart from, a refit would judge them worse.
             store.releases.freeze(kept, self._crawl.run)

@@ -50,6 +50,7 @@ class ResponseParser(ParserInterface):
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
         self._phrases, self._agent, self._images = config.topic.phrases, agent.lower(), "image" in config.media
         self._fetched: set[str] = set()
+        self._link_terms = config.link_terms
         language_of("")
 
     def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[PackedResult]:
@@ -149,7 +150,7 @@ class ResponseParser(ParserInterface):
 
     def analysed(self, result: FetchResult, reply: Reply, document: Document) -> FetchResult:
         record = result.lease.record
-        page = analyse_page(document, unpack_template(result.lease.template), record, self._fetched)
+        page = analyse_page(document, unpack_template(result.lease.template), record, self._fetched, self._link_terms)
         # Links to fetched pages lose their context. Menu links lead to depth 1, and the template needs theirs.
         if len(self._fetched) < _REMEMBERED_URLS and record.depth > 1:
             self._fetched.add(record.url)

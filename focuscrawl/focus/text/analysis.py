@@ -38,11 +38,14 @@ def analyse_page(
     template: SiteTemplate = _NO_TEMPLATE,
     record: UrlRecord | None = None,
     fetched: Container[str] = (),
+    link_terms: bool = True,
 ) -> AnalysedPage:
     """The document stays whole. Its terms, links and fingerprint leave out the site's template."""
     own = for_judging(document, template)
     links = tuple(
         analyse_link(Link(link.url) if link.url in fetched else link, document.language)
+        if link_terms
+        else AnalysedLink(url_id(link.url), "", link)
         for link in document.links
         if link.url != document.url and (link.relation == Relation.ENTRY or link_key(link) not in template.links)
     )
