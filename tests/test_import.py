@@ -26,6 +26,7 @@ from focuscrawl.crawl.importing.run import ImportRun
 from focuscrawl.topics.inputs import gather_inputs
 from focuscrawl.topics.topic import load_topic
 from tests.conftest import NO_GUESSES, ROOT, needs
+from tests.proxied_web import ProxiedWeb
 from tests.sites import page, prose
 
 DAY, SECONDS = "2019-05-04T10:00:00Z", 1556964000
@@ -109,6 +110,15 @@ def test_an_import_that_stopped_goes_on_where_it_was(user):
     ran = user.run("import", "birds", path)
     assert "after 9 records" in ran.err and "Read 9 records" in ran.out
     assert user.stored().paths == BIRDS[3:]
+
+
+def test_a_crawl_goes_on_from_the_imported_links(user, serve):
+    user.run("import", "birds", user.write("a.warc", b"".join(responses())))
+    explained = user.run("explain", "birds", "http://old.test/birds/0").out
+    assert "(imported)" in explained and DAY in explained
+    web = ProxiedWeb(user, serve, {"http://linked.test/birds": page("birds", "new", ["http://old.test/birds/0"])})
+    assert user.crawl(settings=NO_GUESSES).paths == ["/birds", *BIRDS]
+    assert not [hit for hit in web.site.hits if re.search(r"old\.test/birds/\d", hit.path)]
 
 
 def test_an_archive_cannot_lead_to_a_private_address(user, serve):
@@ -222,6 +232,10 @@ def test_json_lines_are_read_as_people_save_them(user, encoding):
     records, problems = read(user, f'{first}\r\n\r\n{{"url": \r\n{second}'.encode(encoding))
     assert paths(records) == ["/a", "/b"] and records[0].reply.body.decode().strip() == "blåmeis"
     assert problems == ["line 3 is cut short, or is not JSON"]
+
+
+def test_a_damaged_first_line_costs_only_itself(user):
+    assert paths(read(user, 'the end"}\n{"url": "http://old.test/a", "text": "birds"}')[0]) == ["/a"]
 
 
 def test_rows_without_the_columns_are_named(user):

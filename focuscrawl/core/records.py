@@ -19,6 +19,7 @@ REFUSING = (202, 401, 403, 451)  # Statuses with which sites turn robots away. F
 TEMPORARY_REDIRECTS = (302, 303, 307)  # These often lead to a maintenance or sign-in page.
 
 DEFERRED = "failed for now"  # Why a URL waits for a later run.
+IMPORTED = "imported"  # The `place` of a URL that came with its page, and by no link.
 
 
 class Zone(IntFlag):

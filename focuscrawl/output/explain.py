@@ -8,7 +8,7 @@ from focuscrawl.collection.items import timestamp
 from focuscrawl.config.options import Options
 from focuscrawl.core.cells import counted
 from focuscrawl.core.errors import FocusError, Unreadable
-from focuscrawl.core.records import Document, Role, UrlRecord, Zone
+from focuscrawl.core.records import IMPORTED, Document, Role, UrlRecord, Zone
 from focuscrawl.crawl.start import build_gate
 from focuscrawl.focus.gating.gate import DENIED, NOT_ALLOWED
 from focuscrawl.focus.judging.sections import mentions_of
@@ -124,7 +124,7 @@ class Explainer:
             how = f'-> "{step.anchor}" ' if step.anchor else "-> "
             yield (
                 "" if number else "Path",
-                f"{how}{step.url}" if step.parent else f"{step.url} ({'from a web search' if step.depth else 'seed'})",
+                f"{how}{step.url}" if step.parent else f"{step.url} ({_origin(step)})",
             )
 
     def _link_evidence(self, record: UrlRecord) -> Iterator[Line]:
@@ -175,3 +175,7 @@ def _term_lines(terms: Terms) -> Iterator[Line]:
     ):
         if chosen:
             yield heading, ", ".join(f"{word} {weight:+.2f}" for word, weight in chosen[:8])
+
+
+def _origin(record: UrlRecord) -> str:
+    return IMPORTED if record.place == IMPORTED else "from a web search" if record.depth else "seed"

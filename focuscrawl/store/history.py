@@ -50,8 +50,8 @@ class History:
             self._db.value(
                 """INSERT INTO fetches (run, id, at, status, outcome, detail, kind, link_score)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq""",
-                *(run, result.lease.record.id, self._db.now(), result.reply.status, result.outcome.value),
-                *(result.detail, result.kind, result.lease.score),
+                *(run, result.lease.record.id, result.fetched_at or self._db.now(), result.reply.status),
+                *(result.outcome.value, result.detail, result.kind, result.lease.score),
             )
         )
 

@@ -73,9 +73,9 @@ class InputFile:
 def _kind_of(head: bytes) -> str:
     if head.startswith(b"PAR1"):
         return "parquet"
-    if re.match(r"\s*\{", head.decode(encoding_of(head), "replace")):
-        return "json"
-    return "warc" if RECORD_START.search(head) else ""
+    if RECORD_START.search(head):  # A file's first record may be damaged, or be the end of another's.
+        return "warc"
+    return "json" if re.search(r'\A\s*\{|\n\{"', head.decode(encoding_of(head), "replace")) else ""
 
 
 def _checked(capture: Capture, media: Container[str], limit: int) -> Capture | str:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from focuscrawl.config.arguments import Arguments
 from focuscrawl.config.options import Options
 from focuscrawl.core.notices import say, warn
-from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Link, Outcome, Tier, UrlRecord, Zone
+from focuscrawl.core.records import IMPORTED, FetchPurpose, FetchResult, Lease, Link, Outcome, Tier, UrlRecord, Zone
 from focuscrawl.crawl.importing.messages import STORED, Bookmark, ImportInterface, ImportSummary
 from focuscrawl.crawl.intake.batch import Batch, Once
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
@@ -87,7 +87,8 @@ class ImportRun(ImportInterface):
             if identity in waiting:
                 record = waiting[identity].record
             elif identity not in done:  # A stranger's URL is no seed, and may lead only to a public address.
-                record = first_record(analyse_link(Link(url)), Tier.LINK, reach=int(Zone.PUBLIC))._replace(depth=1)
+                record = first_record(analyse_link(Link(url)), Tier.LINK, reach=int(Zone.PUBLIC))
+                record = record._replace(depth=1, place=IMPORTED)
             elif identity not in stored and (pageless := self._without_page(identity)):
                 record = pageless
             else:
