@@ -2,7 +2,7 @@
 
 python -m benchmarks.importing [--pages 4000] [--sizes 10000 100000]
 
-The speed is measured on real pages from ../shared, and needs trafilatura: 511 modern pages of many sites, and small
+The speed is measured on real pages from ../shared, and needs trafilatura: 510 modern pages of many sites, and small
 pages of four blogs. Each program also reads a quarter of them, so that its start can be taken out. The memory is
 measured on generated pages. `--pages 0` or an empty `--sizes` leaves that part out. It needs Linux.
 """
@@ -45,7 +45,7 @@ def modern_pages(count: int) -> list[Page]:
     from benchmarks.webs import SHARED
 
     with lzma.open(SHARED / "cases/page-types/pages.jsonl.xz") as lines:
-        return [(row["url"], row["html"]) for row in map(json.loads, lines)][:count]
+        return [(row["url"], row["html"]) for row in map(json.loads, lines) if row["url"]][:count]
 
 
 def blog_pages(count: int) -> list[Page]:
