@@ -3,7 +3,9 @@
 import argparse
 import io
 import os
+import pkgutil
 import sys
+from importlib import import_module
 from typing import Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
@@ -12,6 +14,8 @@ from focuscrawl import __version__
 from focuscrawl.core.cells import one_line
 from focuscrawl.core.errors import INSTALLED_PROGRAM, FocusError, program
 from focuscrawl.web.locating.urls import hide_passwords
+
+_COMMANDS = "focuscrawl.commands"
 
 
 def main() -> None:
@@ -22,7 +26,24 @@ def main() -> None:
         return print(f"focuscrawl {__version__}")
     os.environ["SCRAPY_SETTINGS_MODULE"] = "focuscrawl.settings"
     os.environ[INSTALLED_PROGRAM] = "1"
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        return print(_overview())
     execute()
+
+
+def _overview() -> str:
+    names = sorted(module.name for module in pkgutil.iter_modules(import_module(_COMMANDS).__path__))
+    commands = {name: import_module(f"{_COMMANDS}.{name}").Command() for name in names}
+    listed = "\n".join(f"  {name:9} {command.short_desc()}" for name, command in commands.items())
+    return f"""focuscrawl {__version__}: name a topic, and get the pages about it.
+
+  focuscrawl crawl topic -a topic="sourdough baking" -a budget=300 -O bread.jsonl
+  focuscrawl status "sourdough baking"
+
+Commands:
+{listed}
+
+`focuscrawl COMMAND --help` says more. Scrapy's own commands, such as shell and settings, work too."""
 
 
 def report_failure(error: Exception) -> int:
@@ -59,6 +80,7 @@ class TopicCommand(ScrapyCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("operands", nargs="*", help=argparse.SUPPRESS)
         parser.add_argument("--state", help="the crawl's folder or postgresql:// URL (default crawls/TOPIC)")
+        parser.usage = self._usage()
         parser.error = self._refuse  # type: ignore[method-assign,assignment]
         super().add_options(parser)
 
@@ -70,9 +92,7 @@ class TopicCommand(ScrapyCommand):
             stray = [word for word in args if word.startswith("-")] or (operands if not self.operands else [])
             if stray or not topic:
                 problem = f"unexpected {stray[0]!r}" if stray else "name a topic"
-                raise FocusError(
-                    f"{problem}; usage: {program()} {type(self).__module__.rpartition('.')[2]} {self.syntax()}"
-                )
+                raise FocusError(f"{problem}; usage: {self._usage()}")
             self.perform(topic, operands, opts)
             sys.stdout.flush()
         except FocusError as error:
@@ -84,6 +104,9 @@ class TopicCommand(ScrapyCommand):
 
     def perform(self, topic: str, operands: list[str], opts: argparse.Namespace) -> None:
         raise NotImplementedError
+
+    def _usage(self) -> str:
+        return f"{program()} {type(self).__module__.rpartition('.')[2]} {self.syntax()}"
 
     def _refuse(self, message: str) -> None:
         raise SystemExit(report_failure(FocusError(message)))
