@@ -52,7 +52,7 @@ def test_an_interrupted_migration_leaves_the_older_format_and_runs_again(user, o
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, Store("birds", old_state) as store:
-        patch.setattr(migrations, "read_provenance", interrupt)
+        patch.setattr(migrations, "read_declarations", interrupt)
         with pytest.raises(KeyboardInterrupt):
             store.exists()
         assert store.get("format") < schema.STATE_FORMAT

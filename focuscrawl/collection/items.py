@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from focuscrawl.core.atomic import replacing
+from focuscrawl.core.word_count import count_words
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.web.conversion import as_markdown
@@ -50,6 +52,11 @@ def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) ->
         "size": page.size,
         "checksum": page.checksum,
         "truncated": list(document.truncated),
+        "id": f"{record.id:016x}",
+        "text_hash": sha256(text.encode()).hexdigest(),
+        "words": count_words(document.text),
+        "tags": list(document.tags),
+        "restrictions": list(document.restrictions),
     }
 
 

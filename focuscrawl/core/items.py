@@ -49,6 +49,11 @@ class PageItem(_OpenItem):
     size: int
     checksum: str
     truncated: list[str] = field(default_factory=list, kw_only=True)
+    id: str = field(default_factory=str, kw_only=True)
+    text_hash: str = field(default_factory=str, kw_only=True)
+    words: int = field(default_factory=int, kw_only=True)
+    tags: list[str] = field(default_factory=list, kw_only=True)
+    restrictions: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(eq=False, repr=False)

@@ -169,6 +169,8 @@ class Document(NamedTuple):
     search: str = ""  # The URL that its search box asks, with {searchTerms} for the words.
     truncated: tuple[str, ...] = ()  # What a limit has cut: "text", "links" or both.
     interjections: tuple[str, ...] = ()  # Short lines that break into its prose and head nothing. They are not stored.
+    tags: tuple[str, ...] = ()  # As the site writes them, each once. `sections` has their other spellings too.
+    restrictions: tuple[str, ...] = ()  # Those in its own markup and headers, without its site's.
 
 
 class AnalysedLink(NamedTuple):

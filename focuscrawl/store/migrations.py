@@ -12,7 +12,7 @@ from focuscrawl.store.engines.database import Database
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.queue.hosts import Hosts
 from focuscrawl.store.schema import INT, REAL, ROLE, TEXT
-from focuscrawl.web.reading import read_provenance
+from focuscrawl.web.reading import read_declarations
 
 
 class Migration(NamedTuple):
@@ -44,12 +44,11 @@ def _fill_hosts(db: Database) -> None:
     hosts.mark_seeds(json.loads(db.value("SELECT value FROM meta WHERE key = 'seed_hosts'") or "[]"))
 
 
-def _fill_provenance(db: Database) -> None:
+def _fill_declarations(db: Database) -> None:
     pages = Pages(db)
     for page in pages.overview():
         reply = pages.response(page.id)
-        provenance = read_provenance(page.url, reply.body, reply.header("content-type"))
-        db.run("UPDATE pages SET published = ?, author = ?, license = ? WHERE id = ?", *provenance, page.id)
+        pages.declare(page.id, read_declarations(page.url, reply.body, reply.header("content-type")))
 
 
 # By the format that each leads to, in order.
@@ -86,7 +85,7 @@ MIGRATIONS = {
     3: Migration(
         (
             *_added("pages", published="TEXT", author="TEXT", license="TEXT"),
-            *_added("pages", truncated=TEXT, part_of=INT, own_score=REAL),
+            *_added("pages", truncated=TEXT, part_of=INT, own_score=REAL, tags=TEXT, restrictions=TEXT),
             "CREATE INDEX parts ON pages (part_of) WHERE part_of != 0",
             "UPDATE pages SET outdated = 1",  # They keep their text and verdicts until `train` reads them again.
             "UPDATE pages SET indexed = 0",  # Acronyms, and languages that have no word list, give other terms.
@@ -96,6 +95,6 @@ MIGRATIONS = {
             "ALTER TABLE hosts DROP COLUMN discount",
             "CREATE INDEX ranking ON hosts (best DESC) WHERE best IS NOT NULL",
         ),
-        fills=(_fill_provenance,),
+        fills=(_fill_declarations,),
     ),
 }

@@ -104,7 +104,7 @@ class Pages:
             "script_shell": int(document.script_shell), "checksum": result.checksum,
             "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
-            "gone": 0, "indexed": 0, **_filing_of(document, listings), **document.provenance._asdict(),
+            "gone": 0, "indexed": 0, **_filing_of(document, listings), **_declarations_of(document),
             "truncated": " ".join(document.truncated),
         }  # fmt: skip
         version = self._db.value(
@@ -120,6 +120,12 @@ class Pages:
         )
         if version:
             self._db.run("DELETE FROM versions WHERE id = ? AND version < ?", identity, version - keep_versions)
+
+    def declare(self, identity: int, document: Document) -> None:
+        """Replace what a page says of itself: its provenance, tags and restrictions."""
+        values = _declarations_of(document)
+        columns = ", ".join(f"{name} = ?" for name in values)
+        self._db.run(f"UPDATE pages SET {columns} WHERE id = ?", *values.values(), identity)
 
     def drop_latest_version(self, identity: int) -> None:
         """The next `put`, in the same transaction, takes its place."""
@@ -160,7 +166,7 @@ class Pages:
     def _select(self, condition: str, *values: object) -> list[StoredPage]:
         rows = self._db.rows(
             f"""SELECT {URL_COLUMNS}, kind, media_type, title, text, language, judged_by, role, pages.sections,
-            published, author, license, truncated,
+            published, author, license, truncated, tags, restrictions,
             (SELECT url FROM urls AS parents WHERE parents.id = urls.parent), {_FIELDS}
             {_FROM} WHERE {condition}""",
             *values,
@@ -336,12 +342,19 @@ class Pages:
 def _stored(row: Row, templates: dict[str, SiteTemplate]) -> StoredPage:
     record = record_in(row)
     kind, media_type, title, text, language, judged_by, role, sections, *rest = row[URL_WIDTH:]
-    published, author, licence, truncated, *rest = rest
+    published, author, licence, truncated, tags, restrictions, *rest = rest
     document = Document(record.url, kind, media_type, title, unpack(text).decode(), language, judged_by=judged_by)
     provenance = Provenance(published, author, licence)
     document = document._replace(role=role, sections=tuple(sections.splitlines()), provenance=provenance)
-    document = document._replace(truncated=tuple(truncated.split()))
+    document = document._replace(
+        truncated=tuple(truncated.split()), tags=tuple(tags.splitlines()), restrictions=tuple(restrictions.split())
+    )
     return StoredPage(record, document, templates.get(record.host, SiteTemplate()), *rest)
+
+
+def _declarations_of(document: Document) -> dict[str, object]:
+    lists = {"tags": "\n".join(document.tags), "restrictions": " ".join(document.restrictions)}
+    return document.provenance._asdict() | lists
 
 
 def _filing_of(document: Document, listings: bool) -> dict[str, object]:

@@ -42,7 +42,8 @@ TABLES = {
         on_topic {INT}, released {INT}, gone {INT}, checked_at {REAL}, tried_at {REAL}, modified_hint {REAL},
         indexable {INT}, indexed {INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
         role {ROLE}, sections {TEXT}, withheld {INT}, outdated {INT},
-        published TEXT, author TEXT, license TEXT, truncated {TEXT}, part_of {INT}, own_score {REAL}""",
+        published TEXT, author TEXT, license TEXT, truncated {TEXT}, part_of {INT}, own_score {REAL},
+        tags {TEXT}, restrictions {TEXT}""",
     "versions": f"""id {INT}, version {INT}, fetched_at {REAL}, status {INT}, headers {TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     # Slices of long sitemaps and seed lists that are not in the queue yet. A seed list has no source.

@@ -7,6 +7,8 @@ from pathlib import Path
 from focuscrawl.core.errors import Unreadable
 from focuscrawl.core.records import Document, Provenance, Role
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
+from focuscrawl.web.html.links import link_resolver
+from focuscrawl.web.html.listings import find_filing
 from focuscrawl.web.html.markup import parse
 from focuscrawl.web.html.page import read_html, robots_rules
 from focuscrawl.web.html.provenance import provenance_of
@@ -43,7 +45,8 @@ def read_document(
         document = document._replace(noindex="noindex" in rules, nofollow="nofollow" in rules)
         document = document._replace(links=()) if document.nofollow else document
     return document._replace(
-        sections=tuple(filter(None, (" ".join(plain(name).split()) for name in document.sections))),
+        sections=_plain_names(document.sections),
+        tags=_plain_names(document.tags),
         media_type=plain(media_type)[:100],
         title=plain(document.title),
         text=plain(document.text[:MAX_TEXT_CHARS]),
@@ -52,14 +55,17 @@ def read_document(
     )
 
 
-def read_provenance(url: str, body: bytes, content_type: str) -> Provenance:
-    """The provenance that `read_document` gives, several times as fast for HTML. Empty if the body is unreadable."""
+def read_declarations(url: str, body: bytes, content_type: str) -> Document:
+    """What a page says of itself, without the slow search for its text. Empty if the body is unreadable."""
     try:
-        if sniff(body, content_type)[0] == "html":
-            return _plain_provenance(provenance_of(parse(body, content_type).tree, url))
-        return read_document(url, body, content_type).provenance
+        if sniff(body, content_type)[0] != "html":
+            return read_document(url, body, content_type)
+        markup = parse(body, content_type)
+        provenance = _plain_provenance(provenance_of(markup.tree, url))
+        filing = find_filing(markup, url, link_resolver(url, markup.encoding), links_to_sections=True)
+        return Document(url, provenance=provenance, tags=_plain_names(filing.tags))
     except Exception:  # One odd body must not keep a stored crawl from opening.
-        return Provenance()
+        return Document(url)
 
 
 def read_local(path: Path) -> Document:
@@ -78,6 +84,10 @@ def read_local_bytes(name: str, body: bytes) -> Document:
     if not document.text or document.judged_by != "text":
         raise Unreadable("no text in it")
     return document._replace(links=())
+
+
+def _plain_names(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(filter(None, (" ".join(plain(name).split()) for name in names)))
 
 
 def _plain_provenance(provenance: Provenance) -> Provenance:

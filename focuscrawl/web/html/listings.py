@@ -46,6 +46,7 @@ class Filing(NamedTuple):
     entries: dict[str, Entry]  # By URL.
     names_itself: bool  # A title on it links to the page itself, as a single post's does.
     sections: tuple[str, ...]  # Those named outside the entries.
+    tags: tuple[str, ...]  # Of those, the tags and categories, each under one name.
 
 
 def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sections: bool) -> Filing:
@@ -59,10 +60,17 @@ def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sect
     blocks = _blocks(list(titles.values()))
     owner_of = {part.mem_id: target for target, parts in zip(titles, blocks, strict=True) for part in parts}
     filed: defaultdict[str, list[str]] = defaultdict(list)
+    tags: list[str] = []
     for node, names in _filing_marks(tree, target_of) if may_have_sections else ():
         owners = (owner_of[up.mem_id] for up in (node, *_ancestors(node)) if up.mem_id in owner_of)
-        filed[next(owners, "") if len(titles) > 1 else ""] += names
-    filed[""] += _declared_sections(markup, url, target_of)
+        owner = next(owners, "") if len(titles) > 1 else ""
+        if not owner:  # Links come first. A post's classes repeat their slugs.
+            tags += (
+                [name for name in names if name][-1:] if node.tag == "a" else (n for n in names if n not in filed[""])
+            )
+        filed[owner] += names
+    declared = list(_declared_sections(markup))
+    filed[""] += [*declared, *_sections_above(markup, url, target_of)]
     entries = {
         target: Entry(
             squeeze(node.text(separator=" "))[:200],
@@ -71,7 +79,23 @@ def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sect
         )
         for (target, node), parts in zip(titles.items(), blocks, strict=True)
     }
-    return Filing(entries, names_itself, tuple(dict.fromkeys(filed[""])))
+    return Filing(
+        entries, names_itself, tuple(dict.fromkeys(filed[""])), _distinct([*declared, *tags] or _keywords(markup))
+    )
+
+
+def _keywords(markup: Markup) -> list[str]:
+    head = markup.tree.head
+    meta = head and head.css_first("meta[name=keywords i]")
+    names = re.split("[,\u3001\uff0c]", (meta and meta.attributes.get("content")) or "")
+    return [name for name in map(squeeze, names[: 2 * _MAX_FILED]) if 0 < len(name) <= _NAME_CHARS]
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(name.casefold().replace("-", " "), name)
+    return tuple(first.values())
 
 
 def _title_links(tree: LexborHTMLParser) -> Iterator[LexborNode]:
@@ -153,11 +177,15 @@ def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[t
     yield from posts
 
 
-def _declared_sections(markup: Markup, url: str, target_of: LinkResolver) -> Iterator[str]:
+def _declared_sections(markup: Markup) -> Iterator[str]:
     tree, source = markup.tree, markup.source  # A look at the source is far quicker than a walk of the tree.
     for selector in (selector for sign, selector in _DECLARATIONS.items() if sign in source):
         for node in tree.css(selector)[: 2 * _MAX_FILED]:
             yield squeeze(node.attributes.get("content") or node.text())[:_NAME_CHARS]
+
+
+def _sections_above(markup: Markup, url: str, target_of: LinkResolver) -> Iterator[str]:
+    tree, source = markup.tree, markup.source
     for crumb in tree.css(_BREADCRUMBS)[1:7] if "readcrumb" in source else ():  # The first is the site itself.
         if target_of(crumb.attributes.get("href") or "") not in (None, url):
             yield squeeze(crumb.text(separator=" "))[:_NAME_CHARS]

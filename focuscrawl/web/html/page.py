@@ -93,6 +93,7 @@ def read_html(
         search=search,
         truncated=truncated,
         interjections=interjections_in(*main),
+        tags=filing.tags,
     )
 
 
