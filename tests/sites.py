@@ -15,6 +15,7 @@ VOCABULARY = {
     "finance": "bank loan interest mortgage budget tax invoice pension audit credit dividend ledger bond equity fee",
 }
 GUESSED = ("/sitemap.xml", "/llms.txt")
+TDM_FILE = "/.well-known/tdmrep.json"
 FILLER = "the a of and in with near early small every often after before many old new some quite most each"
 
 
@@ -74,11 +75,11 @@ class Site:
     """`pages` maps a path to HTML, bytes, an Answer, or a function of the request handler.
 
     A function returns one of the others, or writes to the socket itself and returns None. The key "*" serves every
-    other path but robots.txt and the guessed ones.
+    other path but robots.txt, tdmrep.json and the guessed ones. Requests for tdmrep.json go to `tdm_hits`, not `hits`.
     """
 
     def __init__(self, pages=None, address="127.0.0.1", tls=None, protocol="HTTP/1.1"):
-        self.pages, self.hits = {} if pages is None else pages, []
+        self.pages, self.hits, self.tdm_hits = {} if pages is None else pages, [], []
         handler = type("Handler", (_Handler,), {"site": self, "protocol_version": protocol})
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         self._server = type("Server", (_Server,), {"address_family": family})((address, 0), handler)
@@ -119,10 +120,11 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self.site.hits.append(Hit(self.path, time.monotonic(), dict(self.headers)))
+        hits = self.site.tdm_hits if self.path.endswith(TDM_FILE) else self.site.hits
+        hits.append(Hit(self.path, time.monotonic(), dict(self.headers)))
         pages, missing = self.site.pages, Answer("not found", 404)
         answer = pages.get(
-            self.path, missing if self.path.endswith(("/robots.txt", *GUESSED)) else pages.get("*", missing)
+            self.path, missing if self.path.endswith(("/robots.txt", TDM_FILE, *GUESSED)) else pages.get("*", missing)
         )
         with suppress(ConnectionError):
             answer = answer(self) if callable(answer) else answer

@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from focuscrawl.collection.restrictions import restrictions_of
 from focuscrawl.core.atomic import replacing
 from focuscrawl.core.word_count import count_words
 from focuscrawl.store import Store
@@ -24,7 +25,10 @@ def items_of(store: Store, pages: Sequence[StoredPage], text: str = "") -> list[
         return []
     markdown = (text or store.get("choices", {}).get("text")) == "markdown"
     aliases = store.urls.aliases([page.record.id for page in pages])
-    return [_item(store, page, sorted(aliases[page.record.id]), markdown) for page in pages]
+    return [
+        _item(store, page, sorted(aliases[page.record.id]), markdown) | {"restrictions": restrictions}
+        for page, restrictions in zip(pages, restrictions_of(store, pages), strict=True)
+    ]
 
 
 def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) -> dict[str, Any]:
@@ -56,7 +60,6 @@ def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) ->
         "text_hash": sha256(text.encode()).hexdigest(),
         "words": count_words(document.text),
         "tags": list(document.tags),
-        "restrictions": list(document.restrictions),
     }
 
 

@@ -55,6 +55,7 @@ class FetchPurpose(StrEnum):
     CONTROL = "control"  # A stored page, asked for again to see whether its site still serves it.
     GATE = "gate"  # A step of a stored page's temporary redirect, taken for the cookie that it may set.
     PROBE = "probe"  # A known host's robots.txt, asked for to see whether the network is there.
+    TERMS = "terms"  # A site's tdmrep.json.
 
 
 class PatternYield(StrEnum):
@@ -81,7 +82,7 @@ class Outcome(StrEnum):
     ANSWERED = "own request"
     CONTROL = "check for a block"
     EXCEPTION = "exception"  # In a middleware.
-    # The request was never sent, so these cost no budget.
+    # The request was never sent, or was not for a page, so these cost no budget.
     REFUSED = "refused"
     POSTPONED = "postponed"
     HOST_CLOSED = "host closed"

@@ -19,6 +19,7 @@ from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.start import OpenedCrawl, open_crawl
 from focuscrawl.crawl.stopping import StopRule
 from focuscrawl.crawl.tally import RunTally
+from focuscrawl.crawl.tdm_files import TdmFiles
 from focuscrawl.crawl.translations import TranslationNotices
 from focuscrawl.crawl.trouble.cookie_gates import CookieGates
 from focuscrawl.crawl.trouble.outage import OutageWatch
@@ -42,6 +43,7 @@ class CrawlRun(RunInterface):
         self._processor = ResultProcessor(crawl, self._mode, frontier)
         self._own_requests = OwnRequestQueue(crawl, frontier, self._processor)
         self._cookie_gates = CookieGates(crawl)
+        self._tdm_files = TdmFiles(crawl, frontier)
         self._refits = RefitScheduler(crawl.store, crawl.learner, options.focus_learning_share, self._processor.offer)
         frontier.reclaim_expired()
         if mode.discovers:
@@ -77,6 +79,7 @@ class CrawlRun(RunInterface):
         self._tally.note_results(results)
         self._outage.note(results)
         self._leaser.note(results)
+        self._tdm_files.note(results)
         if results:
             self._long_lists.note_results(any(result.later_links for result in results))
         self._own_requests.retry(results, scores)
@@ -86,13 +89,19 @@ class CrawlRun(RunInterface):
         deliveries = self._deliveries(given.items_awaited)
         # The items that were awaited may end the run, so they go out before any new request.
         pausing = not given.may_lease or 0 < given.items_awaited <= len(deliveries)
+        terms = (
+            [] if pausing or self._outage.down else self._tdm_files.lease(self._leaser.slots - len(self._tally.in_hand))
+        )
+        self._tally.note_leases(terms)
         leases, wait, ending = ([], _BUSY_WAIT, "") if pausing else self._next_leases(given.backlog)
         self._tally.note_leases(leases)
         if ending and (revisits := self._processor.blocks.conclude()):
             self._processor.believe(revisits)
             wait, ending = 0.0, ""
+        if ending not in ("", "offline") and self._tdm_files.hold_up_the_end(self._refits.settle):
+            wait, ending = _SHORT_WAIT, ""
         progress = self._tally.progress(self._mode.discovers)
-        return ExchangeReply(scores, leases, deliveries, 0.0 if deliveries else wait, progress, ending)
+        return ExchangeReply(scores, terms + leases, deliveries, 0.0 if deliveries else wait, progress, ending)
 
     def flush(self) -> list[Delivery]:
         self._mode.feed.confirm()
@@ -142,7 +151,7 @@ class CrawlRun(RunInterface):
         deliveries = []
         self._upkeep.run_if_due()
         if self._feeding or self._tally.sent >= self._fed_at + max(_REQUESTS_A_RELEASE, len(self._tally.in_hand)):
-            deliveries = self._mode.feed.settled(self._crawl.learner.memory.seen)
+            deliveries = self._mode.feed.settled(self._crawl.learner.memory.seen, self._tdm_files.awaited_hosts)
             self._feeding, self._fed_at = bool(deliveries), self._tally.sent
         releases = self._crawl.store.releases
         if awaited and not deliveries and releases.count_held() >= awaited:

@@ -90,6 +90,7 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
 
     def store_arguments() -> None:
         store.put("choices", choices)
+        store.put("agent", options.robotstxt_user_agent or options.user_agent.partition("/")[0])
         if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.
             store.history.forget_patterns()
             store.urls.revive([gates.STALE_PATTERN, gates.IDLE_PARAMETER])

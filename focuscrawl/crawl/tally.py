@@ -34,6 +34,8 @@ class RunTally:
     def note_results(self, results: Sequence[FetchResult]) -> None:
         for result in results:
             self.in_hand.pop(result.lease.key, None)
+            if result.lease.record.purpose == FetchPurpose.TERMS:
+                continue
             self.answered |= bool(result.reply.status) or result.outcome in (Outcome.POSTPONED, Outcome.REFUSED)
             failing = result.transient or result.outcome == Outcome.HOST_CLOSED
             if result.outcome.sent:

@@ -76,7 +76,8 @@ class RequestState:
         status = result.reply.status
         if self.on_end:
             self.on_end()
-        if self.lease.record.purpose == FetchPurpose.PROBE:
+        purpose = self.lease.record.purpose
+        if purpose == FetchPurpose.PROBE or (purpose == FetchPurpose.TERMS and result.outcome.sent):
             result = result._replace(outcome=Outcome.PROBED, transient=False)
         return result._replace(
             lease=result.lease._replace(robots=None),

@@ -94,6 +94,7 @@ class FocusSpider(Spider):
             request.meta["download_timeout"] = _SLOW_FILE_FACTOR * self.settings.getfloat("DOWNLOAD_TIMEOUT")
         if record.purpose == FetchPurpose.PROBE:
             request.meta["dont_obey_robotstxt"] = state.robots = True
+        state.robots |= record.purpose == FetchPurpose.TERMS  # It has the same limits.
         if lease.attempts or lease.asked_before or record.purpose not in _CACHED:
             request.meta["dont_cache"] = True  # The cache would repeat the earlier reply.
         return request

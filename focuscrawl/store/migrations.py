@@ -12,7 +12,8 @@ from focuscrawl.store.engines.database import Database
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.queue.hosts import Hosts
 from focuscrawl.store.schema import INT, REAL, ROLE, TEXT
-from focuscrawl.web.reading import read_declarations
+from focuscrawl.web.locating.robots import DEFAULT_AGENT
+from focuscrawl.web.reading import read_declarations, with_headers
 
 
 class Migration(NamedTuple):
@@ -48,7 +49,8 @@ def _fill_declarations(db: Database) -> None:
     pages = Pages(db)
     for page in pages.overview():
         reply = pages.response(page.id)
-        pages.declare(page.id, read_declarations(page.url, reply.body, reply.header("content-type")))
+        document = read_declarations(page.url, reply.body, reply.header("content-type"), DEFAULT_AGENT)
+        pages.declare(page.id, with_headers(document, reply, DEFAULT_AGENT))
 
 
 # By the format that each leads to, in order.
@@ -86,6 +88,7 @@ MIGRATIONS = {
         (
             *_added("pages", published="TEXT", author="TEXT", license="TEXT"),
             *_added("pages", truncated=TEXT, part_of=INT, own_score=REAL, tags=TEXT, restrictions=TEXT),
+            f"CREATE TABLE tdm_files (origin TEXT PRIMARY KEY, fetched_at {REAL}, rules {TEXT})",
             "CREATE INDEX parts ON pages (part_of) WHERE part_of != 0",
             "UPDATE pages SET outdated = 1",  # They keep their text and verdicts until `train` reads them again.
             "UPDATE pages SET indexed = 0",  # Acronyms, and languages that have no word list, give other terms.

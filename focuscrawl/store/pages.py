@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from focuscrawl.core.packing import pack, unpack
-from focuscrawl.core.records import Document, FetchResult, Provenance, Reply, Role, SiteTemplate, UrlRecord
+from focuscrawl.core.records import (
+    Document,
+    FetchPurpose,
+    FetchResult,
+    Provenance,
+    Reply,
+    Role,
+    SiteTemplate,
+    UrlRecord,
+)
 from focuscrawl.store.engines.database import Database, Row, marks
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, record_in
 from focuscrawl.store.schema import COLLECTED, FOUND
@@ -105,7 +114,7 @@ class Pages:
             "size": result.size, "digest": fingerprint.digest, "minhash": fingerprint.minhash, "outlinks": outlinks,
             "etag": result.reply.header("etag"), "modified": result.reply.header("last-modified"),
             "gone": 0, "indexed": 0, **_filing_of(document, listings), **_declarations_of(document),
-            "truncated": " ".join(document.truncated),
+            "truncated": " ".join(document.truncated), "restrictions": self._restrictions(result, document),
         }  # fmt: skip
         version = self._db.value(
             f"""INSERT INTO pages (id, seq, {", ".join(values)}) VALUES ({marks(len(values) + 2)})
@@ -126,6 +135,19 @@ class Pages:
         values = _declarations_of(document)
         columns = ", ".join(f"{name} = ?" for name in values)
         self._db.run(f"UPDATE pages SET {columns} WHERE id = ?", *values.values(), identity)
+
+    def restrict(self, result: FetchResult, document: Document) -> None:
+        """Replace a page's restrictions by those that a revisit has found."""
+        names = self._restrictions(result, document)
+        statement = "UPDATE pages SET restrictions = ? WHERE id = ? AND restrictions != ?"
+        self._db.run(statement, names, result.lease.record.id, names)
+
+    def _restrictions(self, result: FetchResult, document: Document) -> str:
+        """A render has no headers, so what the plain page declared stays."""
+        names, record = set(document.restrictions), result.lease.record
+        if record.purpose == FetchPurpose.RENDER:
+            names.update((self._db.value("SELECT restrictions FROM pages WHERE id = ?", record.id) or "").split())
+        return " ".join(sorted(names))
 
     def drop_latest_version(self, identity: int) -> None:
         """The next `put`, in the same transaction, takes its place."""
@@ -211,6 +233,10 @@ class Pages:
 
     def collected_ids(self) -> list[int]:
         return self._ids(COLLECTED)
+
+    def collected_urls(self, hosts: Iterable[str]) -> list[str]:
+        statement = f"SELECT url FROM pages JOIN urls USING (id) WHERE {COLLECTED} AND host {{among}}"
+        return self._db.column(statement, self._db.among(hosts))
 
     def ids_after(self, seq: int) -> list[int]:
         return self._ids("seq > ?", seq)

@@ -7,6 +7,7 @@ from focuscrawl.store.pages import PAGES_PER_BATCH, Pages, StoredPage
 from focuscrawl.store.schema import COLLECTED
 
 _SURE = 0.8
+_DUE = f"{COLLECTED} AND released = 0 AND (seq <= ? OR (score >= {_SURE} AND seq <= ? AND script_shell = 0))"
 
 
 class Releases:
@@ -15,14 +16,18 @@ class Releases:
     def __init__(self, db: Database, pages: Pages) -> None:
         self._db, self._pages = db, pages
 
-    def release(self, run: int, settled_seq: int, sure_seq: int) -> list[StoredPage]:
+    def due(self, settled_seq: int, sure_seq: int) -> list[str]:
+        """The URLs of the pages that `release` would hand over."""
+        statement = f"SELECT (SELECT url FROM urls WHERE urls.id = pages.id) FROM pages WHERE {_DUE} ORDER BY seq"
+        return self._db.column(statement, settled_seq, sure_seq)
+
+    def release(self, run: int, settled_seq: int, sure_seq: int, except_hosts: Sequence[str] = ()) -> list[StoredPage]:
         """Hand a batch of held on-topic pages to a run's feed: those old enough, and those long beyond doubt."""
         ids = self._db.column(
             f"""UPDATE pages SET released = ? WHERE id IN (
-                SELECT id FROM pages WHERE {COLLECTED} AND released = 0
-                AND (seq <= ? OR (score >= {_SURE} AND seq <= ? AND script_shell = 0))
+                SELECT id FROM pages WHERE {_DUE} AND NOT (SELECT host FROM urls WHERE urls.id = pages.id) {{among}}
                 ORDER BY seq LIMIT {PAGES_PER_BATCH} {{skip_locked}}) RETURNING id""",
-            *(-run, settled_seq, sure_seq),
+            *(-run, settled_seq, sure_seq, self._db.among(except_hosts)),
         )
         return self._pages.among(ids)
 

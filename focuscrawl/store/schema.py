@@ -22,6 +22,7 @@ TABLES = {
     # Registrable domains and addresses, whose hosts share a pace.
     "servers": f"name TEXT PRIMARY KEY, open_requests {INT}, free_at {REAL}, requests {INT}",
     "robots": f"origin TEXT PRIMARY KEY, fetched_at {REAL}, url {TEXT}, body {{blob}}",
+    "tdm_files": f"origin TEXT PRIMARY KEY, fetched_at {REAL}, rules {TEXT}",
     # Each field of a UrlRecord is a column here. A negative `retry_at` marks a provisional answer.
     "urls": f"""id {{id}}, url {TEXT}, host {TEXT}, depth {INT}, parent {INT}, anchor {TEXT}, anchor_terms {TEXT},
         context_terms {TEXT}, url_terms {TEXT}, place {TEXT}, hint {TEXT}, inlinks {INT}, menu_links {INT},

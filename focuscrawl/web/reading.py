@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from focuscrawl.core.errors import Unreadable
-from focuscrawl.core.records import Document, Provenance, Role
+from focuscrawl.core.records import Document, Provenance, Reply, Role
 from focuscrawl.web.documents import MAX_TEXT_CHARS, read_file
 from focuscrawl.web.html.links import link_resolver
 from focuscrawl.web.html.listings import find_filing
@@ -14,12 +14,14 @@ from focuscrawl.web.html.page import read_html, robots_rules
 from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.locating.urls import hide_passwords
 from focuscrawl.web.media import KINDS, sniff
+from focuscrawl.web.reservations import in_headers, in_markup
 
 MAX_LOCAL_BYTES = 50 * 2**20
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _SUSPECT_BYTES = bytes([*range(9), *range(11, 32), 0x7F, 0xED, 0xEF])
 _HIGH_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+_MAY_RESERVE = re.compile(r"no(?:image)?ai|tdm-reservation|rsl\+xml", re.I)
 _TYPE_OF_SUFFIX = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".md": "text/plain"}
 
 
@@ -42,7 +44,9 @@ def read_document(
     else:
         rules = robots_rules(robots_tags, agent)
         document = read_file(url, body, kind, media_type, content_type)
-        document = document._replace(noindex="noindex" in rules, nofollow="nofollow" in rules)
+        document = document._replace(
+            noindex="noindex" in rules, nofollow="nofollow" in rules, restrictions=in_markup(rules)
+        )
         document = document._replace(links=()) if document.nofollow else document
     return document._replace(
         sections=_plain_names(document.sections),
@@ -55,17 +59,25 @@ def read_document(
     )
 
 
-def read_declarations(url: str, body: bytes, content_type: str) -> Document:
+def read_declarations(url: str, body: bytes, content_type: str, agent: str = "") -> Document:
     """What a page says of itself, without the slow search for its text. Empty if the body is unreadable."""
     try:
         if sniff(body, content_type)[0] != "html":
             return read_document(url, body, content_type)
         markup = parse(body, content_type)
+        if _MAY_RESERVE.search(markup.source):
+            return read_document(url, body, content_type, agent=agent)
         provenance = _plain_provenance(provenance_of(markup.tree, url))
         filing = find_filing(markup, url, link_resolver(url, markup.encoding), links_to_sections=True)
         return Document(url, provenance=provenance, tags=_plain_names(filing.tags))
     except Exception:  # One odd body must not keep a stored crawl from opening.
         return Document(url)
+
+
+def with_headers(document: Document, reply: Reply, agent: str) -> Document:
+    """The document with the restrictions in its reply's headers too."""
+    rules = robots_rules((value for name, value in reply.headers if name.lower() == "x-robots-tag"), agent)
+    return document._replace(restrictions=in_headers(reply.headers, document.restrictions + in_markup(rules)))
 
 
 def read_local(path: Path) -> Document:

@@ -20,6 +20,7 @@ from focuscrawl.web.answers import PLACEHOLDER_CHARS
 from focuscrawl.web.documents import MAX_PDF_PAGES, MAX_TEXT_CHARS
 from focuscrawl.web.fingerprints import similarity
 from focuscrawl.web.html.links import MAX_LINKS
+from focuscrawl.web.reading import with_headers
 
 _REWRITTEN = 0.3  # A page that keeps less of its text than this is judged afresh.
 _LONGEST_DOUBT = 7 * 86400.0
@@ -109,6 +110,9 @@ class PageKeeper:
         finding, summary = finding_of(result, old, store.pages)
         same, collected = finding in NO_CHANGE, old.collected
         store.revisits.record_check(record.id, not same and not old.gone, result.reply)
+        if finding == RevisitFinding.SAME:  # An owner can reserve a page without a change to its text.
+            agent = self._crawl.options.robotstxt_user_agent.lower()
+            store.pages.restrict(result, page.document if page else with_headers(old.document, result.reply, agent))
         if finding in (RevisitFinding.GONE, RevisitFinding.MOVED):
             store.revisits.mark_gone(record.id)
             if collected:

@@ -31,7 +31,7 @@ from focuscrawl.web.html.search_box import opensearch_template
 from focuscrawl.web.html.soft_404 import says_not_found
 from focuscrawl.web.locating.urls import normalise, origin_of, path_of, resolve, url_id
 from focuscrawl.web.media import FEED, OTHER, sniff
-from focuscrawl.web.reading import plain, read_document
+from focuscrawl.web.reading import plain, read_document, with_headers
 from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE, is_listing, read_listing
 
 MAX_MEMORY = 2**30
@@ -61,6 +61,8 @@ class ResponseParser(ParserInterface):
         try:
             if lease.record.purpose == FetchPurpose.PROBE:
                 return result._replace(outcome=Outcome.PROBED)
+            if lease.record.purpose == FetchPurpose.TERMS:
+                return result._replace(outcome=Outcome.PROBED, reply=reply)
             if is_challenge(reply):
                 refused = result.reply._replace(status=403)
                 return result._replace(detail="a browser check", reply=refused, answer="a browser check")
@@ -146,7 +148,7 @@ class ResponseParser(ParserInterface):
         if document.kind == "html" and says_not_found(document):
             return result._replace(outcome=Outcome.SOFT_404, answer=NOT_FOUND)
         document = document._replace(links=(*document.links, *self._links_in_headers(document, reply)))
-        return self.analysed(result, reply, document)
+        return self.analysed(result, reply, with_headers(document, reply, self._agent))
 
     def analysed(self, result: FetchResult, reply: Reply, document: Document) -> FetchResult:
         record = result.lease.record

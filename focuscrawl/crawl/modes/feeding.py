@@ -1,7 +1,7 @@
 """Decide when each page goes to the feed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from focuscrawl.collection.items import items_of
@@ -14,9 +14,12 @@ _HOLD, _HOLD_IF_SURE = 100, 10  # Requests.
 _ALIVE = 30.0  # Seconds since a worker was last seen.
 _ALL = 2**62
 
+# Takes a way to get the URLs that are due, and gives the hosts whose pages must wait.
+Hold = Callable[[Callable[[], list[str]]], list[str]]
+
 
 class Feed(Protocol):
-    def settled(self, pages_seen: int) -> list[Delivery]:
+    def settled(self, pages_seen: int, hold: Hold) -> list[Delivery]:
         """The next items whose verdicts will not change any more."""
 
     def unsettled(self) -> list[Delivery]:
@@ -45,21 +48,22 @@ class CollectionFeed:
         self._unconfirmed = store.releases.unconfirmed([run, *alive])
         self._given_out: list[int] = []
 
-    def settled(self, pages_seen: int) -> list[Delivery]:
+    def settled(self, pages_seen: int, hold: Hold) -> list[Delivery]:
         last = self._store.history.last_seq()
-        return self._next(last - _HOLD if pages_seen >= _SETTLED_AFTER else -1, last - _HOLD_IF_SURE)
+        limits = last - _HOLD if pages_seen >= _SETTLED_AFTER else -1, last - _HOLD_IF_SURE
+        return self._next(*limits, hold(lambda: self._store.releases.due(*limits)))
 
     def rest(self) -> list[Delivery]:
         return self._next(_ALL, -1)
 
     unsettled = rest
 
-    def _next(self, settled_seq: int, sure_seq: int) -> list[Delivery]:
+    def _next(self, settled_seq: int, sure_seq: int, except_hosts: Sequence[str] = ()) -> list[Delivery]:
         if pages := next(self._earlier, None):
             return [Delivery(item, replayed=True) for item in items_of(self._store, pages)]
         unconfirmed = next(self._unconfirmed, [])
         pages = unconfirmed or self._store.db.transact(
-            lambda: self._store.releases.release(self._run, settled_seq, sure_seq)
+            lambda: self._store.releases.release(self._run, settled_seq, sure_seq, except_hosts)
         )
         self._given_out += [page.record.id for page in pages]
         return [delivery._replace(maybe_written=bool(unconfirmed)) for delivery in _deliveries(self._store, pages)]
@@ -82,7 +86,7 @@ class ChangeFeed:
         self._waiting: list[int] = []
         self._counts: Counter[str] = Counter()
 
-    def settled(self, pages_seen: int) -> list[Delivery]:
+    def settled(self, pages_seen: int, hold: Hold) -> list[Delivery]:
         return []
 
     def unsettled(self) -> list[Delivery]:

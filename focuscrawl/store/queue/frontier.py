@@ -66,13 +66,18 @@ class Frontier:
                 slow_slots -= ready.seconds > _TARPIT
         return leases
 
-    def lease_host(self, host: str, despite_failures: bool = False) -> int | None:
+    def lease_host(self, host: str, despite_failures: bool = False, counted: bool = True) -> int | None:
         """A token for one request that is not in the queue, if the host is ready."""
         now = self._db.now()
         Hosts(self._db).add([host])
-        statement = f"SELECT 1 FROM {_HOSTS} AND host = ? AND {self._under_cap} AND {self._ready} {{skip_locked}}"
+        under_cap = self._under_cap if counted else "1 = 1"
+        statement = f"SELECT 1 FROM {_HOSTS} AND host = ? AND {under_cap} AND {self._ready} {{skip_locked}}"
         ready = self._db.row(statement, host, now, now + despite_failures * MAX_PAUSE, now, now)
         return self._occupy(host, now) if ready else None
+
+    def any_ready_within(self, hosts: Sequence[str], seconds: float) -> bool:
+        statement = f"SELECT 1 FROM {_HOSTS} AND host {{among}} AND {_READY_AT} <= ? LIMIT 1"
+        return self._db.row(statement, self._db.among(hosts), self._db.now() + seconds) is not None
 
     def holds(self, lease: Lease) -> bool:
         return bool(

@@ -1,5 +1,6 @@
 """What is known of each host apart from its queue: its domain, its robots.txt, and whether it is turning us away."""
 
+import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from focuscrawl.store.engines.database import Database
 from focuscrawl.store.schema import COLLECTED
 from focuscrawl.web.locating.domains import domain_of
 from focuscrawl.web.locating.robots import ROBOTS_LIFETIME
+from focuscrawl.web.reservations import TdmRules
 
 
 class HostYield(NamedTuple):
@@ -94,6 +96,23 @@ class Hosts:
         if row is None or not 0 <= (age := self._db.now() - row[2] + 1) < ROBOTS_LIFETIME:
             return None
         return RobotsFile(row[0], unpack(row[1]), age)
+
+    def last_robots(self, origins: Iterable[str]) -> dict[str, RobotsFile]:
+        """However old they are."""
+        rows = self._db.rows("SELECT origin, url, body FROM robots WHERE origin {among}", self._db.among(set(origins)))
+        return {origin: RobotsFile(url, unpack(body)) for origin, url, body in rows}
+
+    def tdm_rules(self, origins: Iterable[str], since: float = 0.0) -> dict[str, TdmRules]:
+        """For the origins that have been asked. One that has no tdmrep.json has no rules."""
+        statement = "SELECT origin, rules FROM tdm_files WHERE origin {among} AND fetched_at >= ?"
+        return {o: json.loads(rules) for o, rules in self._db.rows(statement, self._db.among(set(origins)), since)}
+
+    def keep_tdm_rules(self, origin: str, rules: TdmRules) -> None:
+        self._db.run(
+            """INSERT INTO tdm_files VALUES (?, ?, ?) ON CONFLICT (origin) DO UPDATE
+            SET fetched_at = excluded.fetched_at, rules = excluded.rules""",
+            *(origin, self._db.now(), json.dumps(rules)),
+        )
 
     def keep_robots(self, origin: str, file: RobotsFile) -> None:
         self._db.run(

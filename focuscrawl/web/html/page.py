@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 from selectolax.lexbor import LexborHTMLParser
 
 from focuscrawl.core.records import Document, Link, Role
+from focuscrawl.core.restrictions import TDM_RESERVED
 from focuscrawl.web.html.headline import title_of
 from focuscrawl.web.html.links import MAX_LINKS, find_links, link_resolver
 from focuscrawl.web.html.listings import find_filing, last_slug
@@ -16,6 +17,7 @@ from focuscrawl.web.html.search_box import search_template
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import normalise, resolve
+from focuscrawl.web.reservations import RSL_TYPE, in_markup
 
 REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _ADDRESSED = re.compile(r"\s*([\w.-]+)\s*:(.*)", re.S)
@@ -43,18 +45,21 @@ def read_html(
     tags = tree.css("base[href], meta[content], link[rel~=canonical i][href]")  # One walk of the tree for all three.
     base_tag, canonical = (next((node for node in tags if node.tag == name), None) for name in ("base", "link"))
     base = (base_tag and resolve(base_tag.attributes["href"] or "", url)) or url
-    rules, refresh = robots_rules(robots_tags, agent), None
+    rules, refresh, tdm_value = robots_rules(robots_tags, agent), None, ""
     metas: dict[str, str] = {}
     for meta in (node for node in tags if node.tag == "meta"):
         attributes = meta.attributes
         content = attributes["content"] or ""
         metas.setdefault(attributes.get("property") or attributes.get("name") or "", content)
-        if (attributes.get("name") or "").strip().lower() in ("robots", agent):
+        if (name := (attributes.get("name") or "").strip().lower()) in ("robots", agent):
             rules |= robots_rules([content], agent)
+        elif name == TDM_RESERVED:
+            tdm_value = content
         elif (
             (attributes.get("http-equiv") or "").lower() == "refresh" and meta.parent and meta.parent.tag != "noscript"
         ):
             refresh = refresh or REFRESH.match(content)
+    has_rsl = RSL_TYPE in markup.source and tree.css_first(f":is(link, script)[type='{RSL_TYPE}']") is not None
     title = title_of(tree, url, metas)[:300]
     provenance = provenance_of(tree, url)
     target_of = link_resolver(base, encoding)
@@ -94,6 +99,7 @@ def read_html(
         truncated=truncated,
         interjections=interjections_in(*main),
         tags=filing.tags,
+        restrictions=in_markup(rules, tdm_value, has_rsl),
     )
 
 

@@ -4,18 +4,21 @@ import codecs
 import math
 import re
 from collections.abc import Iterator
-from urllib.parse import quote
+from itertools import takewhile
+from urllib.parse import quote, unquote
 
 from protego import Protego
 
-from focuscrawl.web.locating.urls import normalise
+from focuscrawl.web.locating.urls import normalise, path_of
 
+DEFAULT_AGENT = "focuscrawl"
 MAX_ROBOTS_BYTES = 512 * 1024
 ROBOTS_LIFETIME = 86400.0
 ROBOTS_REFUSAL = "robots.txt"
 
 _RECORD = re.compile(
     r"(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[as]{1,3}l{1,2}[oa]w)|(?P<sitemap>site-?maps?)"
+    r"|(?P<preference>content-usage|content-signal)s?|(?P<licence>license)"
     r"|crawl[- ]delay|request[- ]rate)(?:\s*:|\s|$)\s*(?P<value>.*)",
     re.I,
 )
@@ -30,7 +33,13 @@ class RobotsRules:
 
     def __init__(self, url: str, body: bytes, agent: str) -> None:
         records = list(_records(body))
-        self._parser = Protego.parse("\n".join(["User-agent: *", *_lines_for(_product_token(agent), records)]))
+        ours = _records_for(_product_token(agent), records)
+        self._parser = Protego.parse(
+            "\n".join(["User-agent: *", *(_octets(r[0]) for r in ours if not r["preference"])])
+        )
+        above_the_groups = takewhile(lambda record: not record["agent"], records)
+        self._preferences = [_preference_in(r) for r in (*above_the_groups, *ours) if r["preference"]]
+        self.names_a_licence = any(r["licence"] and r["value"].lower().startswith("http") for r in records)
         self.sitemaps = tuple(
             filter(None, (normalise(r["value"], url) for r in records if r["sitemap"] and r["value"]))
         )
@@ -40,6 +49,31 @@ class RobotsRules:
 
     def allows(self, url: str) -> bool:
         return bool(self._parser.can_fetch(_octets(_escaped(url)), "*"))
+
+    def preferences(self, field: str, url: str) -> list[str]:
+        """The values of the Content-Usage or Content-Signal lines whose paths match the URL the longest."""
+        found = [
+            (len(path), value) for name, path, value in self._preferences if name == field and path_matches(path, url)
+        ]
+        longest = max((length for length, _ in found), default=0)
+        return [value for length, value in found if length == longest]
+
+
+def path_matches(pattern: str, url: str) -> bool:
+    """Whether the URL's path starts as the pattern does, where * is any text and a last $ is the end."""
+    path, (first, *others) = unquote(path_of(url)) + "\n", unquote(re.sub(r"\$\Z", "\n", pattern)).split("*")
+    position = len(first)
+    for piece in others:  # A regular expression could take exponential time here.
+        if (position := path.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return path.startswith(first)
+
+
+def _preference_in(record: re.Match[str]) -> tuple[str, str, str]:
+    """Its field, its path and its value."""
+    path, _, value = record["value"].partition(" ") if record["value"].startswith("/") else ("", "", record["value"])
+    return record["preference"].lower(), path, value
 
 
 def _records(body: bytes) -> Iterator[re.Match[str]]:
@@ -53,12 +87,12 @@ def _records(body: bytes) -> Iterator[re.Match[str]]:
             yield record
 
 
-def _lines_for(agent: str, records: list[re.Match[str]]) -> list[str]:
+def _records_for(agent: str, records: list[re.Match[str]]) -> list[re.Match[str]]:
     """Those of the groups that name the agent, or else of the groups for all. Only a rule ends a group's names."""
-    lines: dict[str, list[str]] = {}
-    group, paced = set[str](), set[str]()  # A delay is meant for the names just above it.
+    lines: dict[str, list[re.Match[str]]] = {}
+    group, paced = set[str](), set[str]()  # A delay or a preference is meant for the names just above it.
     after_rule = after_name = False
-    for record in (record for record in records if not record["sitemap"]):
+    for record in (record for record in records if not (record["sitemap"] or record["licence"])):
         if record["agent"]:
             named = {_product_token(record["value"])} & {agent, "*"}
             group, paced = named if after_rule else group | named, paced | named if after_name else named
@@ -66,7 +100,7 @@ def _lines_for(agent: str, records: list[re.Match[str]]) -> list[str]:
             after_rule = False
         else:
             for name in group if record["rule"] else paced:
-                lines[name].append(_octets(record[0]))
+                lines[name].append(record)
             after_rule |= bool(record["rule"])
         after_name = bool(record["agent"])
     return lines.get(agent, lines.get("*", []))
