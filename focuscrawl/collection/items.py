@@ -1,13 +1,17 @@
 """Turn stored pages into items, saving the files among them."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from focuscrawl.collection.restrictions import restrictions_of
 from focuscrawl.core.atomic import replacing
+from focuscrawl.core.items import PageItem
+from focuscrawl.core.records import UrlRecord
 from focuscrawl.core.word_count import count_words
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
@@ -29,6 +33,14 @@ def items_of(store: Store, pages: Sequence[StoredPage], text: str = "") -> list[
         _item(store, page, sorted(aliases[page.record.id]), markdown) | {"restrictions": restrictions}
         for page, restrictions in zip(pages, restrictions_of(store, pages), strict=True)
     ]
+
+
+def item_of_removed(store: Store, record: UrlRecord) -> dict[str, Any]:
+    """Only the address of such a page is left. Its other fields are empty."""
+    kinds: dict[str, Any] = {field.name: field.type for field in fields(PageItem)}
+    empty = {name: None if isinstance(kind, UnionType) else kind() for name, kind in kinds.items()}
+    known = {"url": record.url, "id": f"{record.id:016x}", "topic": store.topic, "depth": record.depth}
+    return empty | known | {"fetched_at": timestamp(store.db.now())}
 
 
 def _item(store: Store, page: StoredPage, aliases: list[str], markdown: bool) -> dict[str, Any]:

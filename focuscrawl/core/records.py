@@ -20,6 +20,7 @@ TEMPORARY_REDIRECTS = (302, 303, 307)  # These often lead to a maintenance or si
 
 DEFERRED = "failed for now"  # Why a URL waits for a later run.
 IMPORTED = "imported"  # The `place` of a URL that came with its page, and by no link.
+FORGOTTEN = "forgotten"  # Why a URL that the user has barred is not fetched.
 
 
 class Zone(IntFlag):

@@ -186,6 +186,7 @@ def build_gate(store: Store, choices: dict[str, Any], options: Options) -> Gate:
         cut_patterns=set(store.history.cut_patterns()),
         reads_feeds=options.focus_sitemaps and choices["strategy"] == "learned",
         finds_traps=choices["traps"],
+        bars=store.takedowns.bars(),
     )
 
 

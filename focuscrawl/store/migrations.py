@@ -88,6 +88,11 @@ MIGRATIONS = {
         (
             *_added("pages", published="TEXT", author="TEXT", license="TEXT"),
             *_added("pages", truncated=TEXT, part_of=INT, own_score=REAL, tags=TEXT, restrictions=TEXT),
+            *_added("pages", announced=INT),
+            """UPDATE pages SET announced = 1 WHERE (released > 0 AND gone = 0)
+            OR id IN (SELECT id FROM changes WHERE change != 'new')""",
+            "UPDATE pages SET own_score = score WHERE label IS NULL",
+            f"CREATE TABLE bars (barred TEXT, name TEXT, at {REAL}, PRIMARY KEY (barred, name))",
             f"CREATE TABLE tdm_files (origin TEXT PRIMARY KEY, fetched_at {REAL}, rules {TEXT})",
             "CREATE INDEX parts ON pages (part_of) WHERE part_of != 0",
             "UPDATE pages SET outdated = 1",  # They keep their text and verdicts until `train` reads them again.

@@ -154,9 +154,23 @@ class Pages:
         version = self._db.value("UPDATE pages SET version = version - 1 WHERE id = ? RETURNING version", identity)
         self._db.run("DELETE FROM versions WHERE id = ? AND version > ?", identity, version)
 
-    def remove(self, identity: int) -> None:
-        for table in ("pages", "versions", "changes"):
-            self._db.run(f"DELETE FROM {table} WHERE id = ?", identity)
+    def remove(self, identity: int, reason: str = "") -> None:
+        """The next refresh reports it as gone if a feed has had it, or with a `reason`, if an export may have."""
+        row = self._db.row(f"DELETE FROM pages WHERE id = ? RETURNING announced = 1, {COLLECTED}", identity)
+        if row is None:
+            return
+        self._db.run("DELETE FROM versions WHERE id = ?", identity)
+        noted = self._db.value("DELETE FROM changes WHERE id = ? RETURNING change", identity)
+        if row[0] or noted == "gone" or (reason and row[1]):
+            self._db.run("INSERT INTO changes VALUES (?, 'gone', ?)", identity, reason or "it was not the real page")
+
+    def _note_departures(self, ids: Iterable[int]) -> None:
+        """No feed has had an imported page, but an export may have, so its leaving is reported too."""
+        self._db.run(
+            f"""INSERT INTO changes SELECT id, 'gone', '' FROM pages WHERE id {{among}} AND {COLLECTED}
+            AND announced = 0 ON CONFLICT DO NOTHING""",
+            self._db.among(ids),
+        )
 
     def outdated(self) -> Iterator[list[StoredPage]]:
         return self.batches("outdated = 1")
@@ -315,6 +329,8 @@ class Pages:
 
     def judge(self, scores: Sequence[tuple[int, float]], overrule_released: bool = False) -> None:
         frozen = "" if overrule_released else "AND released = 0 AND outdated = 0"
+        if overrule_released:
+            self._note_departures(identity for identity, score in scores if score < 0.5)
         self._db.run_many(
             f"UPDATE pages SET score = ?, own_score = ?, on_topic = ? WHERE id = ? AND label IS NULL {frozen}",
             [(score, score, int(score >= 0.5), identity) for identity, score in sorted(scores)],
@@ -354,6 +370,8 @@ class Pages:
 
     def label(self, identity: int, on_topic: bool, example: bool = False) -> None:
         """Set a page's label. An example does not replace an earlier label."""
+        if not on_topic:
+            self._note_departures([identity])
         self._db.run(
             f"""UPDATE pages SET label = ?, on_topic = ?, score = ?, example = ?{", withheld = 0" * on_topic}
             WHERE id = ? {"AND label IS NULL" if example else ""}""",

@@ -32,7 +32,8 @@ class Releases:
         return self._pages.among(ids)
 
     def confirm(self, ids: Sequence[int], run: int) -> None:
-        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released < 0", run, self._db.among(ids))
+        statement = "UPDATE pages SET released = ?, announced = 1 WHERE id {among} AND released < 0"
+        self._db.run(statement, run, self._db.among(ids))
 
     def freeze(self, ids: Sequence[int], run: int) -> None:
         """Make verdicts as final as those of released pages, without a feed."""

@@ -1,12 +1,12 @@
 """What revisits have seen of each page, and the changes that no feed has been given yet."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import Reply
 from focuscrawl.store.engines.database import Database
-from focuscrawl.store.schema import FOUND
+from focuscrawl.store.schema import COLLECTED, FOUND
 
 _CHECK = struct.Struct("<f")  # Seconds since the visit before, negative if the page had changed.
 KEPT_CHECKS = 64
@@ -102,10 +102,33 @@ class Revisits:
             *(identity, change, summary),
         )
 
-    def pending_changes(self) -> dict[int, tuple[str, str]]:
-        return {identity: (change, summary) for identity, change, summary in self._db.rows("SELECT * FROM changes")}
+    def pending_changes(self, held_too: bool) -> dict[int, tuple[str, str]]:
+        """Those that were noted, and each page that has joined or left the collection since a feed last named it.
 
-    def changes_delivered(self, ids: Sequence[int], run: int) -> None:
-        among = self._db.among(ids)
-        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND on_topic = 1 AND released = 0", run, among)
-        self._db.run("DELETE FROM changes WHERE id {among}", among)
+        The change is empty if a noted one is not to be reported. Without `held_too`, a page that waits for a crawl's
+        feed is left to that.
+        """
+        collected = f"CASE WHEN {COLLECTED} THEN 1 ELSE 0 END"
+        rows = self._db.rows(
+            f"""SELECT id, change, summary, announced, {collected} FROM changes LEFT JOIN pages USING (id)
+            UNION ALL SELECT id, '', '', announced, {collected} FROM pages WHERE announced != {collected}
+            AND (? = 1 OR announced = 1 OR released > 0) AND id NOT IN (SELECT id FROM changes)""",
+            int(held_too),
+        )
+        return {identity: _to_report(*facts) for identity, *facts in rows}
+
+    def changes_delivered(self, changes: Mapping[int, tuple[str, str]], run: int) -> None:
+        present = [identity for identity, (change, _) in changes.items() if change in ("new", "changed")]
+        gone = [identity for identity, (change, _) in changes.items() if change == "gone"]
+        self._db.run("UPDATE pages SET released = ? WHERE id {among} AND released = 0", run, self._db.among(present))
+        for announced, ids in enumerate((gone, present)):
+            self._db.run("UPDATE pages SET announced = ? WHERE id {among}", announced, self._db.among(ids))
+        self._db.run("DELETE FROM changes WHERE id {among}", self._db.among(changes))
+
+
+def _to_report(noted: str, summary: str, announced: int | None, collected: int) -> tuple[str, str]:
+    if collected:
+        return ("changed", summary) if announced and noted == "changed" else ("new", "")
+    if announced or noted in ("changed", "gone"):
+        return "gone", summary if noted == "gone" and summary else "no longer on topic"
+    return "", ""

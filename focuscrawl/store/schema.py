@@ -36,6 +36,7 @@ TABLES = {
     # `released` is the run whose feed got the page; from then on only a label or training changes its verdict.
     # It is negative until that run has confirmed the writing.
     # `withheld`: a listing that nobody has asked for. `outdated`: read and judged by an earlier release.
+    # `announced`: the last that any feed has said of it is that it is in the collection.
     # `part_of` is the first page of an article in parts. A later part's `score` is never below that page's.
     "pages": f"""id {{id}}, seq {INT}, kind {TEXT}, media_type {TEXT}, title {TEXT}, language {TEXT},
         judged_by {TEXT}, fetched_at {REAL}, exportable {INT}, script_shell {INT}, checksum {TEXT}, size {INT},
@@ -44,7 +45,7 @@ TABLES = {
         indexable {INT}, indexed {INT}, history {{blob}}, minhash {{blob}}, outlinks {{blob}},
         role {ROLE}, sections {TEXT}, withheld {INT}, outdated {INT},
         published TEXT, author TEXT, license TEXT, truncated {TEXT}, part_of {INT}, own_score {REAL},
-        tags {TEXT}, restrictions {TEXT}""",
+        tags {TEXT}, restrictions {TEXT}, announced {INT}""",
     "versions": f"""id {INT}, version {INT}, fetched_at {REAL}, status {INT}, headers {TEXT}, text {{blob}},
         body {{blob}}, PRIMARY KEY (id, version)""",
     # Slices of long sitemaps and seed lists that are not in the queue yet. A seed list has no source.
@@ -53,6 +54,8 @@ TABLES = {
     "patterns": f"pattern TEXT PRIMARY KEY, fresh {INT}, stale {REAL}, cut {INT}",
     "templates": f"host TEXT PRIMARY KEY, content {TEXT}",
     "changes": f"id {{id}}, change {TEXT}, summary {TEXT}",
+    # Forgotten URLs and hosts. `name` is the one that the user gave, which stands for a page's other URLs too.
+    "bars": f"barred TEXT, name TEXT, at {REAL}, PRIMARY KEY (barred, name)",
 }
 
 INDEXES = (

@@ -35,6 +35,11 @@ class SearchIndex:
             self._db.run_many("INSERT INTO search (rowid, title, body) VALUES (?, ?, ?)", entries)
         self._db.run("UPDATE pages SET indexed = 1 WHERE id {among}", ids)
 
+    def remove(self, ids: Sequence[int]) -> None:
+        self._db.run(f"DELETE FROM search WHERE {'id' if self._db.shared else 'rowid'} {{among}}", self._db.among(ids))
+        if not self._db.shared:  # FTS5 only marks tokens as deleted.
+            self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+
     def find(self, clauses: Sequence[Sequence[str]], limit: int) -> list[int]:
         """The collected pages that have a token of every clause, best first."""
         if self._db.shared:

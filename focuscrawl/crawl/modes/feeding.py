@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from focuscrawl.collection.items import items_of
+from focuscrawl.collection.items import item_of_removed, items_of
 from focuscrawl.crawl.messages import Delivery
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
@@ -43,9 +43,7 @@ class CollectionFeed:
         self._earlier: Iterator[list[StoredPage]] = iter(())
         if replay:
             self._earlier = store.releases.earlier(run, store.history.last_seq())
-        others = store.history.latest_runs(100) if store.db.shared else []
-        alive = [other.number for other in others if not other.ending and store.db.now() - other.seen_at < _ALIVE]
-        self._unconfirmed = store.releases.unconfirmed([run, *alive])
+        self._unconfirmed = store.releases.unconfirmed([run, *_other_live_runs(store, run)])
         self._given_out: list[int] = []
 
     def settled(self, pages_seen: int, hold: Hold) -> list[Delivery]:
@@ -97,31 +95,30 @@ class ChangeFeed:
 
     def rest(self) -> list[Delivery]:
         if self._pending is None:
-            self._pending = self._store.revisits.pending_changes()
-            self._waiting = list(self._pending)
-        while self._waiting:
-            ids, self._waiting = self._waiting[:100], self._waiting[100:]
-            pages = [
-                page
-                for page in self._store.pages.among(ids)
-                if page.exportable
-                and not page.withheld
-                and (page.on_topic or self._pending[page.record.id][0] == "changed")
-            ]
-            deliveries = _deliveries(self._store, pages)
-            for page, delivery in zip(pages, deliveries, strict=True):
-                change, summary = self._pending[page.record.id] if page.on_topic else ("gone", "no longer on topic")
-                delivery.item.update(change=change, difference=summary)
-                self._counts[change] += 1
-            if deliveries:
-                return deliveries
-        return []
+            self._pending = self._store.revisits.pending_changes(held_too=not _other_live_runs(self._store, self._run))
+            self._waiting = [identity for identity, (change, _) in self._pending.items() if change]
+        ids, self._waiting = self._waiting[:100], self._waiting[100:]
+        pages = self._store.pages.among(ids)
+        deliveries = dict(zip((page.record.id for page in pages), _deliveries(self._store, pages), strict=True))
+        for identity, record in self._store.urls.among(set(ids) - deliveries.keys()).items():
+            deliveries[identity] = Delivery(item_of_removed(self._store, record))
+        for identity, delivery in deliveries.items():
+            change, summary = self._pending[identity]
+            delivery.item.update(change=change, difference=summary)
+            self._counts[change] += 1
+        return list(deliveries.values())
 
     def delivered(self) -> Counter[str] | None:
-        if self._pending is not None and not self._waiting:
-            ids = list(self._pending)
-            self._store.db.transact(lambda: self._store.revisits.changes_delivered(ids, self._run))
+        if (pending := self._pending) is not None and not self._waiting:
+            self._store.db.transact(lambda: self._store.revisits.changes_delivered(pending, self._run))
         return self._counts
+
+
+def _other_live_runs(store: Store, own: int) -> list[int]:
+    runs = store.history.latest_runs(100) if store.db.shared else []
+    return [
+        run.number for run in runs if run.number != own and not run.ending and store.db.now() - run.seen_at < _ALIVE
+    ]
 
 
 def _deliveries(store: Store, pages: list[StoredPage]) -> list[Delivery]:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from focuscrawl.core.records import FetchPurpose, Relation, Tier, UrlRecord
+from focuscrawl.core.records import FORGOTTEN, FetchPurpose, Relation, Tier, UrlRecord
 from focuscrawl.focus.gating import traps
 from focuscrawl.web.locating.addresses import out_of_reach, zone_of
+from focuscrawl.web.locating.bars import Bars
 from focuscrawl.web.locating.urls import matches, path_of
 from focuscrawl.web.media import FEED, extension_of, kind_of_extension
 
@@ -39,8 +40,11 @@ class Gate:
     reads_feeds: bool = False  # Also where only pages are wanted, and not the files that feeds enclose.
     finds_traps: bool = True
     trials: set[int] = field(default_factory=set)  # URLs that are let through to test a cut.
+    bars: Bars = field(default_factory=Bars)
 
     def refusal(self, record: UrlRecord) -> str:
+        if self.bars.covers(record.url):
+            return FORGOTTEN
         if reason := out_of_reach(zone_of(record.host) or 0, record.reach):
             return reason
         if record.redirects > MAX_REDIRECTS:
