@@ -18,6 +18,7 @@ class Upkeep:
         self._crawl, self._frontier, self._tally = crawl, frontier, tally
         self._synced_seq = tally.first_seq
         self._reconnections = 0
+        self._labelled: set[int] = set()
         self._due_at = self._reclaim_after = 0.0
 
     def run_if_due(self) -> None:
@@ -33,6 +34,10 @@ class Upkeep:
         labels = store.pages.labels()
         remember(learner, store, list(labels)[-_LATEST_LABELS:])
         learner.apply_labels(labels)
+        for cleared in self._labelled - labels.keys():
+            if page := learner.memory.pages.get(cleared):
+                page.label, page.example, page.score = None, False, store.pages.own_score(cleared)
+        self._labelled = set(labels)
         if store.db.shared:
             self._follow_other_workers(now)
         self._due_at = now + (_EARLY_INTERVAL if store.db.shared and learner.memory.seen < _EARLY_PAGES else _INTERVAL)

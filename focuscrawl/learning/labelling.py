@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from focuscrawl.config.options import Options
 from focuscrawl.core.atomic import replacing
 from focuscrawl.core.cells import counted, csv_cell
 from focuscrawl.core.errors import FocusError, Warn
-from focuscrawl.core.records import Document
+from focuscrawl.core.records import Document, Role
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
 from focuscrawl.topics.tables import ANSWERS, LABEL_HEADERS, plain_word, read_table
+from focuscrawl.topics.topic import load_topic
 from focuscrawl.topics.userfiles import as_url, read_bytes, rows_of, text_of
 from focuscrawl.web.locating.urls import normalise, url_id
 from focuscrawl.web.reading import MAX_LOCAL_BYTES
@@ -54,6 +56,38 @@ def page_at(store: Store, url: str) -> StoredPage | None:
     normal = normalise(as_url(url) or "")
     stored = store.urls.final(url_id(normal)) if normal else None
     return store.pages.get(stored.record.id) if stored else None
+
+
+def put_back(store: Store, page: StoredPage) -> None:
+    """Undo a label that was given since `page` was read."""
+
+    def undo() -> None:
+        store.pages.unlabel(page.record.id, store.pages.own_score(page.record.id) or page.score, bool(page.withheld))
+        if page.label is not None:
+            store.pages.label(page.record.id, bool(page.label), bool(page.example))
+
+    store.db.transact(undo)
+
+
+def clear_labels(store: Store, pages: Sequence[StoredPage], options: Options) -> None:
+    """Each page gets back the verdict that it had. One that never had any, such as an example, is judged now."""
+    scores = {page.record.id: store.pages.own_score(page.record.id) for page in pages}
+    listings = store.get("choices", {}).get("listings")
+
+    def clear() -> None:
+        for page in pages:
+            withheld = page.document.role == Role.LISTING and not listings
+            store.pages.unlabel(page.record.id, scores[page.record.id], withheld)
+        if store.pages.listings_are_wanted():
+            store.pages.admit_listings()
+
+    if unjudged := [page._replace(label=None, example=0) for page in pages if not scores[page.record.id]]:
+        from focuscrawl.learning.restoring import recalled, stored_training_page
+
+        learner = recalled(load_topic(store.topic), store, options)
+        fresh = learner.judge.scores([stored_training_page(learner, page) for page in unjudged])
+        scores.update(zip((page.record.id for page in unjudged), map(float, fresh), strict=True))
+    store.db.transact(clear)
 
 
 def precision_interval(hits: int, total: int) -> tuple[float, float]:

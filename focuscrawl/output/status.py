@@ -25,6 +25,7 @@ def status_of(store: Store) -> dict[str, Any]:
     recent = store.pages.count_collected(last_seq - _RECENT)
     collected = store.pages.count_collected()
     freshness, age = freshness_and_age(store, collected) or (None, None)
+    precision = store.get("precision")
     last, prospects = runs[0] if runs else None, prospects_of(store)
     return {
         "topic": store.topic,
@@ -41,6 +42,7 @@ def status_of(store: Store) -> dict[str, Any]:
         "best_hosts": [host._asdict() for host in prospects.hosts[:_NAMED_HOSTS]],
         "hosts": store.history.hosts_fetched(),
         "labels": store.pages.count_labels(),
+        "precision": precision and precision | {"time": timestamp(precision["time"])},
         "freshness": freshness and round(freshness, 4),
         "age_days": age and round(age, 3),
         "outcomes": outcomes,
@@ -74,6 +76,7 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         "Left": "" if status["pages_left"] is None else f"about {status['pages_left']:,} on topic among those queued",
         "Best hosts": named_hosts([HostYield(**host) for host in status["best_hosts"][:5]]),
         "Labels": f"{status['labels']:,}" if status["labels"] else "",
+        "Precision": status["precision"] and _precision(**status["precision"]),
         "Freshness": ""
         if status["freshness"] is None
         else f"{status['freshness']:.0%} of copies are current (estimated)",
@@ -85,6 +88,10 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         "In trouble": ", ".join(f"{host} ({why})" for host, why in status["hosts_in_trouble"].items()),
     }
     return [f"{name:13}{one_line(value)}" for name, value in rows.items() if value]
+
+
+def _precision(on_topic: int, sampled: int, time: str) -> str:
+    return f"{on_topic / sampled:.0%} ({on_topic:,} of a sample of {sampled:,}, on {time[:10]})"
 
 
 def _tally(counts: dict[str, int]) -> str:

@@ -379,6 +379,21 @@ class Pages:
         )
         self._judge_parts([identity])
 
+    def unlabel(self, identity: int, score: float, withheld: bool) -> None:
+        """Give a page back to the judge, whose verdict is `score`."""
+        statement = "UPDATE pages SET label = NULL, example = 0, withheld = ? WHERE id = ?"
+        self._db.run(statement, int(withheld), identity)
+        self.judge([(identity, score)], overrule_released=True)
+
+    def own_score(self, identity: int) -> float:
+        """The judge's last score before any label; 0 if it has given none."""
+        return float(self._db.value("SELECT own_score FROM pages WHERE id = ?", identity) or 0)
+
+    def labelled(self) -> list[tuple[int, int, str, str]]:
+        """The label, whether it is an example, the URL and the title of each labelled page."""
+        statement = "SELECT label, example, url, title FROM pages JOIN urls USING (id) WHERE label IS NOT NULL"
+        return self._db.rows(f"{statement} ORDER BY seq")
+
     def labels(self) -> dict[int, bool]:
         return {i: bool(label) for i, label in self._db.rows("SELECT id, label FROM pages WHERE label IS NOT NULL")}
 
