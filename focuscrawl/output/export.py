@@ -2,8 +2,6 @@
 
 import gzip
 import io
-import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -22,19 +20,17 @@ from focuscrawl.collection.selection import Selection
 from focuscrawl.core.atomic import replacing
 from focuscrawl.core.errors import FocusError, missing_extra
 from focuscrawl.core.items import PageItem
+from focuscrawl.output.chunks import CHUNK_COLUMNS, chunks_of
 from focuscrawl.output.exporters import SafeCsvExporter
+from focuscrawl.output.markdown_folder import write_folder
 from focuscrawl.store import Store
 from focuscrawl.store.pages import StoredPage
-from focuscrawl.topics.topic import slug_of
-from focuscrawl.web.conversion import escaped
-from focuscrawl.web.template import title_parts
+from focuscrawl.web.conversion import as_markdown
 
 FORMATS = ("jsonl", "json", "csv", "parquet", "markdown", "warc")
+ITEM_COLUMNS = {field.name: field.type for field in fields(PageItem)}
 
 _SYNONYMS = {"jl": "jsonl", "jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
-_HEADING = re.compile(r"#{1,4} (.*)")
-_BLOCKS_ABOVE_A_TITLE = 3
-_ITEM_COLUMNS = {field.name: field.type for field in fields(PageItem)}
 # The stored body is decoded, so these would misdescribe it.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 
@@ -57,13 +53,35 @@ def export(store: Store, selection: Selection, target: str, format_name: str, te
     """Returns the number of pages written."""
     batches = _Counted(selection.batches(store))
     if format_name == "markdown":
-        _write_markdown(store, batches, Path(target))
+        write_folder(store, selection, batches, Path(target))
     elif format_name == "warc":  # Its readers expect each record to be compressed on its own.
         with _opened(target, compress=False) as file:
             _write_warc(store, batches, file, target.lower().endswith(".gz"))
     else:
-        write_rows((items_of(store, pages, text) for pages in batches), _ITEM_COLUMNS, target, format_name)
+        write_rows((items_of(store, pages, text) for pages in batches), ITEM_COLUMNS, target, format_name)
     return batches.count
+
+
+def export_chunks(store: Store, selection: Selection, target: str, format_name: str, text: str, most_words: int) -> int:
+    """Returns the number of chunks written."""
+    batches = (
+        list(chunks_of(item, markdown, most_words))
+        for pages in selection.batches(store)
+        for item, markdown in items_with_markdown(store, pages, text)
+    )
+    return write_rows(batches, CHUNK_COLUMNS, target, format_name)
+
+
+def items_with_markdown(
+    store: Store, pages: list[StoredPage], text: str, wanted: bool = True
+) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each item, and its text as Markdown if that is wanted."""
+    is_markdown = (text or store.get("choices", {}).get("text")) == "markdown"
+    for page, item in zip(pages, items_of(store, pages, text), strict=True):
+        if not wanted or is_markdown:
+            yield item, item["text"] if wanted else ""
+        else:
+            yield item, as_markdown(page.document, store.pages.response(page.record.id), page.template)
 
 
 def write_rows(batches: Iterable[list[dict[str, Any]]], columns: Columns, target: str, format_name: str) -> int:
@@ -124,35 +142,6 @@ def _write_parquet(batches: Iterable[list[dict[str, Any]]], columns: Columns, fi
                 writer.write_table(pyarrow.Table.from_pylist(group, schema))
                 group = []
         writer.write_table(pyarrow.Table.from_pylist(group, schema))
-
-
-def _write_markdown(store: Store, batches: Batches, folder: Path) -> None:
-    """One file a page, with its fields as front matter. JSON values are valid YAML."""
-    if str(folder) == "-" or folder.is_file():
-        raise FocusError(f"a Markdown export is a folder, and {folder} is not one")
-    for pages in batches:
-        for page, item in zip(pages, items_of(store, pages, "markdown"), strict=True):
-            text = _under_its_title(item["text"], item["title"])
-            values = {name: json.dumps(value, ensure_ascii=False) for name, value in item.items() if name != "text"}
-            front = "".join(f"{name}: {value}\n" for name, value in values.items())
-            front = re.sub("[<\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", front)
-            with replacing(folder / f"{slug_of(item['title'][:50] or 'page')}-{page.record.id:016x}.md") as file:
-                file.write(f"---\n{front}---\n\n{text}\n".encode())
-
-
-def _under_its_title(text: str, title: str) -> str:
-    """The text with its title as the first heading. A heading near the top that gives the title is moved there."""
-    blocks = text.split("\n\n", _BLOCKS_ABOVE_A_TITLE)
-    for number, block in enumerate(blocks[:_BLOCKS_ABOVE_A_TITLE]):
-        if (heading := _HEADING.fullmatch(block)) and (
-            text.startswith("# ") or _letters(heading[1]) in map(_letters, (title, *title_parts(title)))
-        ):
-            return "\n\n".join([f"# {heading[1]}", *blocks[:number], *blocks[number + 1 :]])
-    return f"# {escaped(title)}\n\n{text}" if title else text
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _write_warc(store: Store, batches: Batches, file: Any, compressed: bool) -> None:
