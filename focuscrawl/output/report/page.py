@@ -14,6 +14,7 @@ from focuscrawl.collection.items import timestamp
 from focuscrawl.collection.prospects import prospects_of
 from focuscrawl.core.cells import counted
 from focuscrawl.learning.term_weights import Terms
+from focuscrawl.output.corpus import Corpus, commonest, corpus_of, sampled_precision
 from focuscrawl.output.report import charts
 from focuscrawl.output.status import status_of
 from focuscrawl.store import Store
@@ -48,7 +49,8 @@ def report_html(store: Store, terms: Terms) -> str:
             f"Strategy {status['arguments'].get('strategy')} · {timestamp(store.db.now())[:10]} · "
             f"focuscrawl {__version__}"
         ),
-        tiles="".join(f"<div><b>{figure}</b>{caption}</div>" for figure, caption in tiles),
+        tiles=_tiles(tiles),
+        **_corpus_parts(corpus_of(store), sampled_precision(store)),
         curve=charts.harvest_curve([page.seq for page in collected], store.history.last_seq()),
         scores=charts.score_histogram([page.score for page in pages]),
         spread=charts.spread(pages),
@@ -61,6 +63,29 @@ def report_html(store: Store, terms: Terms) -> str:
         # With no '<' in it, no text can close the element that holds it.
         rows=json.dumps(rows, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
     )
+
+
+def _tiles(tiles: Sequence[tuple[str, str]]) -> str:
+    return "".join(f"<div><b>{figure}</b>{caption}</div>" for figure, caption in tiles)
+
+
+def _corpus_parts(corpus: Corpus, precision: tuple[str, str] | None) -> dict[str, str]:
+    figure, basis = precision or ("n/a", "measure it with label --sample")
+    tiles = [
+        (f"{corpus.words:,}", f"words; {corpus.words // max(1, corpus.pages):,} a page"),
+        (f"{len(corpus.hosts):,}", f"{'host' if len(corpus.hosts) == 1 else 'hosts'} in the collection"),
+        (f"{corpus.reserved:,}", f"{'page' if corpus.reserved == 1 else 'pages'} reserved against training or mining"),
+        (figure, f"precision; {basis}"),
+    ]
+    counts = {
+        "languages": commonest(corpus.languages, _TOP),
+        "years": corpus.by_year(),
+        "corpus_hosts": commonest(corpus.hosts, _TOP),
+        "licences": commonest(corpus.licences, _TOP),
+        "reservations": commonest(corpus.restrictions, _TOP),
+    }
+    drawn = {part: charts.bars([(name, n, n, f"{n:,}") for name, n in rows]) for part, rows in counts.items()}
+    return {"corpus_tiles": _tiles(tiles), **drawn}
 
 
 def _hosts(store: Store) -> str:
