@@ -69,7 +69,6 @@ def sampled_precision(store: Store) -> tuple[str, str] | None:
     sample = store.get("precision")
     if not sample or not sample["sampled"]:
         return None
-    hits, total, time = sample["on_topic"], sample["sampled"], sample["time"]
+    hits, total, day = sample["on_topic"], sample["sampled"], timestamp(sample["time"])[:10]
     low, high = precision_interval(hits, total)
-    day = (time if isinstance(time, str) else timestamp(time))[:10]
     return f"{hits / total:.0%}", f"{hits:,} of {total:,} sampled on {day}; 95% interval {low:.0%} to {high:.0%}"
