@@ -32,7 +32,8 @@ def layout_of(store):
     """Each table's columns in order, and the names of the indexes."""
     columns, indexes = "SELECT name FROM pragma_table_info(?)", "SELECT name FROM sqlite_master WHERE type = 'index'"
     if store.db.shared:
-        columns = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 ORDER BY attnum"
+        columns = """SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0
+            AND NOT attisdropped ORDER BY attnum"""
         indexes = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema()"
     named = {index.split()[0] for index in schema.INDEXES} & set(store.db.column(indexes))
     return {table: store.db.column(columns, table) for table in schema.TABLES}, named
