@@ -64,6 +64,15 @@ def test_what_is_forgotten_leaves_no_trace_and_stays_away_until_the_bar_is_lifte
     assert user.crawl(state=state).paths == ["/kept", "/named"] and not other.hits
 
 
+def test_a_restart_keeps_the_bars(user, serve, state):
+    site = serve(mixed_site(birds=2, others=0))
+    user.crawl(site, state=state)
+    user.run("forget", "birds", f"{site.url}/birds/0", "--yes", "--state", state)
+    site.hits.clear()
+    assert "/birds/1" in user.crawl(site, state=state, restart=1).paths
+    assert "/birds/0" not in site.paths
+
+
 def test_forget_refuses_bad_names_and_a_running_crawl(user):
     with Store("birds", str(user.folder / "crawls/birds")) as store:
         store.db.claim()

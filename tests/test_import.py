@@ -131,6 +131,17 @@ def test_an_archive_cannot_lead_to_a_private_address(user, serve):
     assert "private address" in user.run("explain", "birds", f"{site.url}/linked").out
 
 
+def test_a_forgotten_page_is_imported_again_only_once_its_bar_is_lifted(user):
+    url, archive = "http://old.test/birds/0", user.write("a.warc", b"".join(responses()))
+    user.run("import", "birds", archive)
+    user.run("forget", "birds", url, "--yes")
+    assert "forgotten (1)" in user.run("import", "birds", user.write("b.warc.gz", zipped(responses()))).out
+    assert user.stored().paths == BIRDS[1:]
+    user.run("forget", "birds", url, "--undo")
+    user.run("import", "birds", archive)
+    assert user.stored().paths == BIRDS
+
+
 def test_texts_are_kept_whole(user):
     texts = {f"/{s}/{n}": f"{prose(s, n)}\nShare\n<b>{n}</b> & {prose(s, -n - 1)}" for s, n in SUBJECTS}
     rows = [{"url": f"http://old.test{path}", "text": text, "date": DAY} for path, text in texts.items()]

@@ -97,5 +97,10 @@ def _lift(store: "Store", names: list[str]) -> None:
     lifted = [name for name in barred if key_of(name) in map(key_of, names)]
     if unknown := [name for name in names if key_of(name) not in map(key_of, lifted)]:
         raise FocusError(f"{unknown[0]} has no bar of its own; `{program()} forget --list` shows them")
-    store.db.transact(lambda: store.takedowns.lift(lifted))
+
+    def lift() -> None:
+        store.takedowns.lift(lifted)
+        store.put("bar_lifted_at", store.db.now())
+
+    store.db.transact(lift)
     print(f"Lifted {counted(len(lifted), 'bar')}. The next crawl may fetch what no other bar covers.")

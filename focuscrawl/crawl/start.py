@@ -1,6 +1,7 @@
 """Open a crawl: check everything first, then store the arguments and queue the seeds."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -79,7 +80,10 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         inputs.seeds, reach, articles, language = _search_for_seeds(topic, options, say)
         inputs.example_documents += articles
     store.db.claim(exclusive=arguments.restart)
+    bars = []
     if arguments.restart and _holds_anything(store):
+        with suppress(FocusError):  # A damaged crawl must not block a new start.
+            bars = store.takedowns.rows()
         say(f"Starting over; the earlier crawl is kept in {store.db.set_aside()}.")
     is_new = not store.exists()
     store.create()
@@ -89,6 +93,7 @@ def open_crawl(arguments: Arguments, options: Options, say: Warn, warn: Warn, st
         say(f"Resuming the crawl in {store.db.location}.")
 
     def store_arguments() -> None:
+        store.takedowns.add(bars)
         store.put("choices", choices)
         store.put("agent", options.robotstxt_user_agent or options.user_agent.partition("/")[0])
         if choices["render"] != before["render"]:  # Unrendered shells all look alike, like a trap.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from focuscrawl.core.records import FORGOTTEN
-from focuscrawl.store.engines.database import Database
+from focuscrawl.store.engines.database import Database, Row
 from focuscrawl.store.pages import Pages
 from focuscrawl.store.queue.urls import Urls
 from focuscrawl.store.search import SearchIndex
@@ -36,6 +36,12 @@ class Takedowns:
         """The names that the user gave, and when."""
         return self._db.rows("SELECT name, min(at) FROM bars GROUP BY name ORDER BY 2, 1")
 
+    def rows(self) -> list[Row]:
+        return self._db.rows("SELECT barred, name, at FROM bars")
+
+    def add(self, rows: Sequence[Row]) -> None:
+        self._db.run_many("INSERT INTO bars VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
+
     def plan(self, names: Sequence[str]) -> Takedown:
         """A URL takes the other URLs of its page with it, as they would bring the same text back."""
         bars, named = {name: name for name in names}, {key_of(name): name for name in names if "://" in name}
@@ -51,8 +57,7 @@ class Takedowns:
     def carry_out(self, takedown: Takedown) -> None:
         """Call this in a transaction. The addresses stay, so that a refresh can report them as gone."""
         db, urls, pages = self._db, self._db.among(takedown.urls), self._db.among(takedown.pages)
-        rows = [(barred, name, db.now()) for barred, name in takedown.bars.items()]
-        db.run_many("INSERT INTO bars VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
+        self.add([(barred, name, db.now()) for barred, name in takedown.bars.items()])
         for identity in takedown.pages:  # The words around its links are a part of its text.
             outlinks = db.value("SELECT outlinks FROM pages WHERE id = ?", identity) or b""
             targets = db.among(target for (target,) in struct.iter_unpack("<q", outlinks))

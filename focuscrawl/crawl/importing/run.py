@@ -44,9 +44,10 @@ class ImportRun(ImportInterface):
         return RunConfig(crawl.topic, crawl.choices["media"], "off", {}, "", link_terms=not on_topic_only)
 
     def bookmark(self, file: str) -> Bookmark:
-        # With other choices, the file may have pages that were left out before.
+        # With other choices, or after a bar is lifted, the file may have pages that were left out before.
         sieve = self._on_topic_only and self._crawl.topic.definition
-        key = "imported " + sha256(json.dumps([file, self._crawl.choices, sieve], sort_keys=True).encode()).hexdigest()
+        conditions = [file, self._crawl.choices, sieve, self._store.get("bar_lifted_at")]
+        key = "imported " + sha256(json.dumps(conditions, sort_keys=True).encode()).hexdigest()
         return Bookmark(key, *self._store.get(key, []))
 
     def admit(self, urls: list[str]) -> list[Lease | str]:
