@@ -101,7 +101,7 @@ class Replay:
         self.scores: dict[int, float] = {}
         self.priority: dict[int, float] = {}
         self._heap: list[tuple[float, int]] = []
-        self._hosts: set[str] = set()
+        self.hosts: set[str] = set()
         tiers = {web.home: Tier.SEED} | dict.fromkeys(examples, Tier.EXAMPLE)
         self._rescore([self.crawl.add(url, tier) for url, tier in tiers.items()])
 
@@ -146,11 +146,9 @@ class Replay:
 
     def fetch(self, record: UrlRecord) -> None:
         self.fetched[record.id], reply = record, self.web.fetch(record.url)
-        if record.host not in self._hosts:
-            self._hosts.add(record.host)
-            named = [Link(url, relation=Relation.SITEMAP.value) for url in self.web.named_sitemaps.get(record.host, ())]
-            referrer = Referrer(record, NEUTRAL_SCORE, len(self.fetched), len(named))
-            self._push(self.crawl.queue([PageLinks(referrer, list(map(analysis.analyse_link, named)), is_visit=False)]))
+        if record.host not in self.hosts:
+            self.hosts.add(record.host)
+            self._push(self.crawl.queue([self.named_in_robots(record)]))
         if isinstance(reply, Document):
             page, scored = self.crawl.read(record, reply)
             self.scores[record.id] = page.reward
@@ -158,6 +156,11 @@ class Replay:
             self.crawl.take(record)
             scored = self.crawl.queue([self.links_of_list(record, reply or [])])
         self._push(scored)
+
+    def named_in_robots(self, record: UrlRecord) -> PageLinks:
+        named = [Link(url, relation=Relation.SITEMAP.value) for url in self.web.named_sitemaps.get(record.host, ())]
+        referrer = Referrer(record, NEUTRAL_SCORE, len(self.fetched), len(named))
+        return PageLinks(referrer, list(map(analysis.analyse_link, named)), is_visit=False)
 
     def links_of_list(self, record: UrlRecord, links: Sequence[Link]) -> PageLinks:
         language = self.learner.memory.language_of(record.host)

@@ -10,6 +10,7 @@ before, and fits new ones on what it saw. Early rounds are guided by the labels,
 import argparse
 import pickle
 import random
+import shutil
 from collections.abc import Sequence
 from functools import partial
 from multiprocessing import get_context
@@ -29,7 +30,8 @@ from focuscrawl.core.fitted import FittedModel
 
 SHIPPED = ROOT / "focuscrawl" / "core"
 # Each round's share of the training crawls, and the share of their requests that the labels guide.
-ROUNDS = ((0.08, 0.9), (0.12, 0.4), (0.2, 0.1), (1.0, 0.05))
+ROUNDS = ((0.06, 0.9), (0.1, 0.4), (0.12, 0.1), (0.2, 0.1), (1.0, 0.05))
+FOLDS = 4  # Webs are left out several at a time, as a fit takes minutes.
 
 Runs = list[dict[str, Samples]]
 
@@ -59,6 +61,14 @@ def fit_all(runs: Runs, folder: Path | None, without: str = "") -> dict[str, Any
     return models
 
 
+def fit_without_each(runs: Runs, webs: Sequence[str], folder: Path) -> None:
+    single = [web for web in webs if "+" not in web]
+    for first, *others in [*(single[n::FOLDS] for n in range(FOLDS)), *([web] for web in webs if "+" in web)]:
+        fit_all(runs, folder / first, "+".join([first, *others]))
+        for web in others:
+            shutil.copytree(folder / first, folder / web, dirs_exist_ok=True)
+
+
 def crawl_round(number: int, models: dict[str, Any], share: float, guidance: float) -> Runs:
     tasks = [task for task in training_tasks(number) if random.Random(task["seed"] + "?").random() < share]
     print(f"Round {number}: {len(tasks)} crawls", flush=True)
@@ -77,8 +87,8 @@ def main() -> None:
         runs = crawl_round(number, models, share, guidance)
         models = fit_all(runs, SHIPPED if number == len(ROUNDS) - 1 else None)
     cache_path("samples").write_bytes(pickle.dumps(runs))  # For trying other recipes.
-    for web in webs if folder else ():
-        fit_all(runs, folder / web, web)
+    if folder:
+        fit_without_each(runs, webs, folder)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Samples for the judge and the ranker, from crawls of the training topics under varied conditions."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -9,18 +9,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from benchmarks.refit.look_ahead import look_ahead
 from benchmarks.refit.recipes import OF_CRAWLS
 from benchmarks.refit.trees import Samples
 from benchmarks.replay import Replay, Setup
-from benchmarks.webs import OWN_TASKS, Task, Web
+from benchmarks.webs import ARTICLE, OWN_TASKS, Task, Web
 from focuscrawl.core.fitted import Features, FittedModel, matrix_of
-from focuscrawl.core.records import Document, Floats, Relation, Role, UrlRecord
+from focuscrawl.core.records import Document, Floats, Relation, UrlRecord
 from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.judging.logic import TopicJudge
-from focuscrawl.focus.learner import PageLinks, merge_links
 from focuscrawl.focus.memory import ENTRIES, ON_TOPIC, PageMemory, TrainingPage
 from focuscrawl.focus.model import Model
-from focuscrawl.focus.strategies.learned import UNCOVERED_SHARE, Learned, may_be_on_topic
+from focuscrawl.focus.strategies.learned import Learned, may_be_on_topic
 from focuscrawl.focus.text.lexicon import ids_of
 from focuscrawl.learning.classifier import fit_pages
 from focuscrawl.topics.topic import topic_of_words
@@ -28,12 +28,11 @@ from focuscrawl.web.locating.listing_urls import listing_url
 from focuscrawl.web.locating.urls import host_of, path_of, url_id
 
 BLOGS = ("seth", "reilly", "enchufa2", "phase5", "prenses")  # Their sections can be hidden without a trace.
-RUNS_A_TOPIC = {"community": 4, "eiga": 3} | dict.fromkeys(BLOGS, 4)
+RUNS_A_TOPIC = {"community": 8, "eiga": 3} | dict.fromkeys(BLOGS, 4)
 USUAL_RUNS = 2
 LEAST_BUDGET, MOST_BUDGET, REQUESTS_A_REFIT = 40, 100, 8
-LINKS_A_LOOK, PREVIEWS_A_LOOK, LINKS_A_PREVIEW = 25, 8, 600
-LEAST_WORTH_A_FETCH, MOST_FETCHES_AFTER, MOST_FETCHES_A_LISTING = 0.1, 20, 6
-PLAIN_LINK_SHARE = 0.25
+LINKS_A_LOOK, PREVIEWS_A_LOOK, CHOSEN_LINK_WEIGHT = 25, 8, 3
+PLAIN_LINK_SHARE, SITEMAP_SHARE = 0.25, 0.75
 NO_NAME = "my project"  # A topic that only its examples or its model define.
 JUDGES = ("guess", "verdict")
 # Subjects that the stored webs have next to nothing on.
@@ -47,6 +46,12 @@ ABSENT_TOPICS = {
     "id": "sepak bola, musik, politik, astronomi",
     "no": "fotball, fiske, politikk, strikking",
     "ja": "養蜂, 編み物, 園芸, 確定申告",
+}
+# Words that narrow a topic to a part that the stored webs lack. A page on the broad topic is then off topic.
+NARROWING_WORDS = {
+    "en": "Byzantine, Mongolian, underwater, Tibetan, veterinary, Antarctic, Baroque, Sumerian, maritime, Andean",
+    "de": "mongolische, byzantinische, antarktische",
+    "es": "bizantino, tibetano, submarino",
 }
 T = TypeVar("T")
 
@@ -88,6 +93,8 @@ def _varied(web: Web, task: Task, chance: random.Random) -> Web:
         web = web.without_sections(task["labels"])
     if task["web"] != "community" and chance.random() < 0.45:
         web = web.with_lists("sitemap.xml", named_in_robots=chance.random() < 0.6)
+    if task["web"] == "community":  # On the web at large, a guess at a sitemap often fails.
+        web = replace(web, lists={url: links for url, links in web.lists.items() if chance.random() < SITEMAP_SHARE})
     for name, share in (("feed", 0.2), ("llms.txt", 0.04)):
         web = web.with_lists(name) if chance.random() < share else web
     has_search = web.search and web.search.posts and task["web"] != "community"
@@ -106,13 +113,16 @@ def _trained_model(web: Web, wanted: list[str], chance: random.Random) -> tuple[
 class SamplingReplay(Replay):
     def sample(self, chance: random.Random, guidance: float, trained_on: set[str]) -> None:
         self.samples: defaultdict[str, list[tuple[Floats, Floats, Floats]]] = defaultdict(list)
-        self._chance, self._trained_on, self._previewed = chance, trained_on, defaultdict[int, int](int)
+        self._chance, self._trained_on, self._previewed = chance, trained_on, Counter[int]()
         assert isinstance(self.learner.ranker, Learned)
         self._ranker = self.learner.ranker
         budget, looks = min(max(self.budget, LEAST_BUDGET), MOST_BUDGET), 0
         while self.queue and len(self.fetched) < budget:
             guided = chance.random() < guidance and len(self.fetched) >= len(self.given)
-            self.fetch(record := self._guided() if guided else self.pop())
+            record = self._guided() if guided else self.pop()
+            if not guided and not record.tier:  # The best links are soon gone from the queue, yet matter the most.
+                self._keep_links([record], CHOSEN_LINK_WEIGHT)
+            self.fetch(record)
             if guided:  # Its label chose it, so it would give the judge a false idea of how often pages are on topic.
                 self._trained_on.add(record.url)
             if len(self.fetched) in (len(self.given), len(self.given) + 3):  # While only the topic's words are known.
@@ -185,6 +195,12 @@ class SamplingReplay(Replay):
             self._sample_pages(
                 _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 1.0, absent=True
             )
+        if (words := NARROWING_WORDS.get(self.learner.memory.language_of(""))) and context.topic.name != NO_NAME:
+            narrow = f"{self._chance.choice(words.split(', '))} {self._chance.choice(context.topic.phrases)}"
+            elsewhere = replace(context, topic=topic_of_words(narrow), model=None)
+            self._sample_pages(
+                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 0.3, absent=True
+            )
         self._sample_trained(context, self._some(others + background, len(others) + len(background)))
         for page, score in zip(pages, scores, strict=True):
             page.score = score
@@ -219,9 +235,14 @@ class SamplingReplay(Replay):
         ranked = self._ranked()
         records = self._some(ranked[:40], LINKS_A_LOOK) + self._some(ranked[40:300], LINKS_A_LOOK)
         records += self._some(ranked[300:], LINKS_A_LOOK) + self._some(list(filter(self._names_topic, ranked)), 8)
-        records = [r for r in dict.fromkeys(records) if r.url not in self._trained_on]
+        self._keep_links(list(dict.fromkeys(records)), 1)
+
+    def _keep_links(self, records: list[UrlRecord], weight: float) -> None:
+        """An article that its author has not filed may be on any topic, so it teaches nothing."""
+        records = [r for r in records if r.url not in self._trained_on and self.web.labels.get(r.url) != {ARTICLE}]
         if records := list(map(self._plainer, filter(may_be_on_topic, records))):
-            self._keep("chance", self._ranker.describer.describe(records), [r.url in self.wanted for r in records], 1)
+            targets = [record.url in self.wanted for record in records]
+            self._keep("chance", self._ranker.describer.describe(records), targets, weight)
 
     def _names_topic(self, record: UrlRecord) -> bool:
         query = self.learner.context.queries.of(self.learner.memory.language_of(record.host))
@@ -241,54 +262,25 @@ class SamplingReplay(Replay):
         for record in open_ones:
             is_guess = record.relation == Relation.GUESS
             by_kind[
-                record.relation, record.place * is_guess, listing_url(record.url).shape, path_of(record.url) == "/"
+                record.relation,
+                record.place * is_guess,
+                listing_url(record.url).shape,
+                path_of(record.url) == "/",
+                record.host in self.hosts,
+                record.host == host_of(self.web.home),
             ].append(record)
         firsts = [self._chance.choice(kind[: self._chance.choice((2, 30))]) for kind in by_kind.values()]
         records = list(dict.fromkeys(self._some(open_ones[:12], 3) + self._some(firsts, PREVIEWS_A_LOOK)))
-        if not records:
-            return
-        previews = list(map(self._preview, records))
-        pages = [found.page for found in previews if found.page]
-        for page, score in zip(pages, self.learner.judge.scores(pages), strict=True):
-            page.score = score
-        uncovered = [merge_links(found, self.queue, self.crawl.done, {}) for found in previews]
-        everything = [record for group in uncovered for record in group]
-        prices = np.array(self._ranker.prices(everything)) if everything else np.zeros((2, 0))
-        parts = np.split(prices, np.cumsum(list(map(len, uncovered)))[:-1], axis=1)
-        finds, fetches = np.array([self._outcome(group, *part) for group, part in zip(uncovered, parts, strict=True)]).T
-        self._keep("worth", self._ranker.describer.describe(records), finds / fetches, fetches)
+        if records:
+            self._previewed.update(record.id for record in records)
+            finds, requests = np.array(look_ahead(self, records, self._chance)).T
+            self._keep("worth", self._ranker.describer.describe(records), finds / requests, requests)
 
     def _ranked(self) -> list[UrlRecord]:
         return sorted((r for r in self.queue.values() if not r.tier), key=lambda record: -self.priority[record.id])
 
     def _some(self, things: list[T], count: int) -> list[T]:
         return self._chance.sample(things, min(count, len(things)))
-
-    def _preview(self, record: UrlRecord) -> PageLinks:
-        self._previewed[record.id] += 1
-        reply = self.web.fetch(record.url)
-        if isinstance(reply, Document):
-            return self.learner.links_of(record, self.crawl.analyse(record, reply), len(self.fetched))
-        return self.links_of_list(record, self._chance.sample(reply or [], min(len(reply or []), LINKS_A_PREVIEW)))
-
-    def _outcome(self, uncovered: list[UrlRecord], chances: Floats, worth: Floats) -> tuple[float, float]:
-        """The finds and the requests of a fetch, and of then fetching the best that it uncovered."""
-        # A listing that is worth r finds a request stands for 1 / (1 - r) requests.
-        is_listing = np.array(list(map(self._is_listing, uncovered)), bool)
-        hopes = np.where(is_listing, worth, chances)
-        costs = np.where(is_listing, (1 / (1 - worth)).clip(1, MOST_FETCHES_A_LISTING), 1)
-        gains = np.where(is_listing, worth * costs * UNCOVERED_SHARE, [r.url in self.wanted for r in uncovered])
-        known = np.array([self.priority[r.id] if r.id in self.queue else 0 for r in uncovered])
-        order = [n for n in np.argsort(-hopes, kind="stable") if hopes[n] >= max(LEAST_WORTH_A_FETCH, 2 * known[n])]
-        order = order[:MOST_FETCHES_AFTER]
-        if not order:
-            return 0, 1
-        best = order[: int(np.argmax(np.cumsum((hopes * costs)[order]) / (1 + np.cumsum(costs[order])))) + 1]
-        return float(gains[best].sum()), 1 + float(costs[best].sum())
-
-    def _is_listing(self, record: UrlRecord) -> bool:
-        document = self.web.documents.get(record.url)
-        return document.role == Role.LISTING if document else record.relation not in (*ENTRIES, Relation.NONE)
 
 
 def _as_counter_example(page: TrainingPage) -> TrainingPage:

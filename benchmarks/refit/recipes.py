@@ -45,9 +45,9 @@ _OF_KIND = """is_entry is_section is_next is_search is_result is_sitemap is_feed
 CHANCE = Recipe(
     rising=f"""{_OF_WORDS} {_OF_SECTIONS} classifier sources_found sources_mean sources_best adjacent_best nearby_best
         around_best siblings_best host_yield host_lately folder_yield shape_yield shape_lately place_yield
-        place_lately source_lately crawl_lately host_examples""",
+        place_lately source_lately crawl_lately host_examples host_hits host_given""",
     falling="""section_missed section_examples_missed sources_missed adjacent_missed nearby_missed around_missed
-        shape_listings place_listings""",
+        shape_listings place_listings host_misses""",
     free=f"{_OF_KIND} anchor_length context_length sources_fanout host_has_section examples",
     trees=120,
     depth=4,
@@ -55,9 +55,11 @@ CHANCE = Recipe(
 )
 WORTH = Recipe(
     rising=f"""{_OF_WORDS} {_OF_SECTIONS} sources_best sources_mean siblings_best host_lately host_examples
-        host_gain shape_gain place_gain series_gain source_gain any_source_gain crawl_gain shape_listings""",
-    falling="host_tries shape_tries source_tries page_number",
-    free=f"{_OF_KIND} is_llms_txt folders series_tries inlinks depth host_has_section host_finds crawl_lately",
+        host_gain shape_gain place_gain series_gain source_gain any_source_gain crawl_gain shape_listings
+        shape_hosts host_hits""",
+    falling="host_tries shape_tries source_tries page_number host_titled",
+    free=f"""{_OF_KIND} is_llms_txt folders series_tries inlinks depth host_has_section host_finds crawl_lately
+        leads_up host_given host_untitled shape_novelty place_novelty host_misses""",
     trees=100,
     depth=4,
     least_leaf=60,

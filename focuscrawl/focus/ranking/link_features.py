@@ -21,7 +21,7 @@ from focuscrawl.focus.text.lexicon import TERM_SPACE
 from focuscrawl.focus.text.query import Query
 from focuscrawl.focus.text.word_vectors import ALL_AXES, unit_rows
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
-from focuscrawl.web.locating.urls import path_of
+from focuscrawl.web.locating.urls import host_of, path_of
 
 _TEXTS = ("anchor", "url", "context")
 _OF_EITHER = ("words", "key_word", "meaning", "nearest", "strongest")
@@ -62,7 +62,7 @@ class LinkDescriber:
         # A link that every page of its site has says nothing about the pages that it was seen on.
         in_template = np.array([r.id in memory.template_targets.get(r.host, ()) and not r.relation for r in records])
         packed = [b"" if drop else sources for sources, drop in zip(columns["sources"], in_template, strict=True)]
-        parents = map(memory.pages.get, columns["parent"])
+        parents = [page.record.url if page and page.record else "" for page in map(memory.pages.get, columns["parent"])]
         return {
             **self._word_features(records, columns),
             **_source_features(
@@ -76,7 +76,10 @@ class LinkDescriber:
             "section_yield": list(map(self._section_lift, filings)),
             "in_sitemap": [place == "sitemap" for place in columns["place"]],
             "is_llms_txt": [place == "llms.txt" for place in columns["place"]],
-            "elsewhere": [page is not None and page.host != host for page, host in zip(parents, hosts, strict=True)],
+            "elsewhere": [
+                bool(parent) and host_of(parent) != host for parent, host in zip(parents, hosts, strict=True)
+            ],
+            "leads_up": list(map(str.startswith, parents, [record.url for record in records])),
             "menu": np.maximum(columns["menu_links"] / inlinks.clip(1), in_template),
             "depth": columns["depth"],
             "host_examples": [self._examples.get(host, 0) for host in hosts],

@@ -11,7 +11,7 @@ import numpy as np
 
 from focuscrawl.core.fitted import Features
 from focuscrawl.core.records import Ints, UrlRecord
-from focuscrawl.focus.memory import TrainingPage
+from focuscrawl.focus.memory import ON_TOPIC, TrainingPage
 from focuscrawl.focus.text.lexicon import token_id
 from focuscrawl.web.locating.listing_urls import listing_url
 from focuscrawl.web.locating.urls import path_of
@@ -29,6 +29,9 @@ class Visit(NamedTuple):
     record: UrlRecord
     page: TrainingPage | None
     uncovered: dict[int, float]  # The chances of the best URLs that it was the first to tell of.
+    titled: int = 0  # How many of those URLs came with words, and how many without.
+    untitled: int = 0
+    new_hosts: int = 0
 
 
 def harvest_rate(chances: Sequence[float]) -> float:
@@ -39,14 +42,17 @@ def harvest_rate(chances: Sequence[float]) -> float:
 
 class Yields:
     def __init__(self) -> None:
-        # For each group: fetches, pages that teach, and finds; then the same of late, and the gains of late.
-        self._totals, self._recent = np.zeros((_SLOTS, 3), np.float32), np.zeros((_SLOTS, 4), np.float32)
-        self._of_crawl = np.zeros(4)
+        # For each group: fetches, pages that teach, finds, sure finds, titled and untitled URLs, and seeds.
+        self._totals = np.zeros((_SLOTS, 7), np.float32)
+        # Of late: fetches, pages that teach, finds, new hosts and gains.
+        self._recent, self._of_crawl = np.zeros((_SLOTS, 5), np.float32), np.zeros(5)
 
     def add(self, visit: Visit) -> None:
         page, slots = visit.page, _slots_of([visit.record])[0]
-        outcome = np.array([1, page.teaches, page.reward, 0] if page else [1, 0, 0, 0], np.float32)
-        self._totals[slots] += outcome[:3]
+        teaches, reward = (page.teaches, page.reward) if page else (False, 0.0)
+        outcome = np.array([1, teaches, reward, visit.new_hosts, 0], np.float32)
+        is_seed = not visit.record.depth
+        self._totals[slots] += (1, teaches, reward, reward >= ON_TOPIC, visit.titled, visit.untitled, is_seed)
         self._recent[slots] = _FADING * self._recent[slots] + outcome
         if not (page and page.example):
             self._of_crawl = _FADING_IN_THE_CRAWL * self._of_crawl + outcome
@@ -54,20 +60,34 @@ class Yields:
     def add_gain(self, visit: Visit, pages: Mapping[int, TrainingPage]) -> None:
         """Credit a visit with what it uncovered. A URL counts by its verdict once it has been fetched."""
         gain = harvest_rate([pages[i].reward if i in pages else chance for i, chance in visit.uncovered.items()])
-        self._recent[_slots_of([visit.record])[0], 3] += gain
-        self._of_crawl[3] += gain
+        self._recent[_slots_of([visit.record])[0], -1] += gain
+        self._of_crawl[-1] += gain
+
+    def visit_of(self, record: UrlRecord, page: TrainingPage | None, uncovered: Sequence[UrlRecord]) -> Visit:
+        others = {found.host for found in uncovered} - {record.host}
+        titled = sum(bool(found.anchor_terms) for found in uncovered)
+        new_hosts = sum(not self._totals[_slot(0, host), 0] for host in others)
+        return Visit(record, page, {}, titled, len(uncovered) - titled, new_hosts)
 
     def describe(self, records: Sequence[UrlRecord]) -> Features:
         slots = _slots_of(records).T
-        (tries, pages, finds), recent = self._totals[slots].transpose(2, 0, 1), self._recent[slots].transpose(2, 0, 1)
-        _, _, rate, gain = self._of_crawl / (self._of_crawl[0] + _PRIOR_TRIES)
+        tries, pages, finds, hits, titled, untitled, given = self._totals[slots].transpose(2, 0, 1)
+        recent = self._recent[slots].transpose(2, 0, 1)
+        _, _, rate, _, gain = self._of_crawl / (self._of_crawl[0] + _PRIOR_TRIES)
         by_kind = {
             "tries": tries,
             "finds": finds,
+            "hits": hits,
+            "misses": pages - hits,
+            "titled": titled,
+            "untitled": untitled,
+            "novelty": np.where(tries, (titled + untitled) / tries.clip(1), -1),
+            "given": given,
             "yield": (finds + _PRIOR_TRIES * rate) / (pages + _PRIOR_TRIES),
             "lately": (recent[2] + _PRIOR_TRIES * rate) / (recent[0] + _PRIOR_TRIES),
             # -1 stands for a group that has not been tried.
-            "gain": np.where(tries, recent[3] / recent[0].clip(1), -1),
+            "gain": np.where(tries, recent[4] / recent[0].clip(1), -1),
+            "hosts": np.where(tries, recent[3] / recent[0].clip(1), -1),
             "listings": np.where(tries, 1 - recent[1] / recent[0].clip(1), -1),
         }
         features = {f"{group}_{kind}": rows[n] for kind, rows in by_kind.items() for n, group in enumerate(GROUPS)}
@@ -89,4 +109,8 @@ def _packed_slots(url: str, host: str, place: str, relation: str) -> bytes:
     folder = path.partition("&")[0] if "&" in path else path.partition("?")[0].rstrip("/").rpartition("/")[0]
     source = relation or ("front" if path == "/" else address.shape.name)
     keys = (host, f"{host} {folder}", shape, f"{shape} {place}", address.series, f"{host} {source}", source)
-    return array("H", [token_id(f"{n} {key}") % _SLOTS for n, key in enumerate(keys)]).tobytes()
+    return array("H", [_slot(group, key) for group, key in enumerate(keys)]).tobytes()
+
+
+def _slot(group: int, key: str) -> int:
+    return token_id(f"{group} {key}") % _SLOTS

@@ -51,7 +51,7 @@ class Learned(Ranker):
         return self.prices(records)[0]
 
     def observe_visit(self, record: UrlRecord, page: TrainingPage | None, uncovered: Sequence[UrlRecord]) -> None:
-        self._visits.append(visit := Visit(record, page, {}))
+        self._visits.append(visit := self.describer.yields.visit_of(record, page, uncovered))
         self.describer.yields.add(visit)
         if uncovered:
             self._unpriced.append((visit, [found.id for found in uncovered]))
