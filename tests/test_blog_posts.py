@@ -2,7 +2,7 @@
 
 import pytest
 
-from focuscrawl.output.export import _under_its_title
+from focuscrawl.output.markdown_folder import _under_its_title
 from tests.sites import prose
 from tests.test_ready_documents import converted, read
 
@@ -47,7 +47,7 @@ def test_the_date_and_the_author_are_the_posts_own(markup, day, author):
 @pytest.mark.parametrize(
     ("markup", "plain", "markdown"),
     [
-        ("<p>10<sup>6</sup> m<sup>2</sup></p>", "10⁶ m2", "10⁶ m²"),
+        ("<p>10<sup>6</sup> m<sup>2</sup></p>", "10⁶ m²", "10⁶ m²"),
         ('<p>rare<sup id=n><a href="#fn">1</a></sup></p>', "rare¹", "rare¹"),
         ("<p>per\u00adfor\u00admance in 3.5 s (since 2008)</p>", *["performance in 3.5 s (since 2008)"] * 2),
         ("<pre><span class=ln>1</span>a\n<span class=ln>2</span>b</pre>", "a\nb", "```\na\nb\n```"),

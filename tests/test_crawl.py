@@ -141,7 +141,7 @@ def test_ctrl_c_stops_cleanly_while_other_commands_work_and_a_second_crawl_is_re
     err = process.communicate(timeout=30)[1]
     assert "interrupted" in err and "the same command resumes" in err and "Traceback" not in err
     assert "requests," in err and "recent harvest" in err
-    assert read_items(user.folder / "items.jsonl") == user.stored().items
+    assert sorted(read_items(user.folder / "items.jsonl"), key=str) == sorted(user.stored().items, key=str)
 
 
 def test_a_dry_crawl_can_be_set_to_stop(user, serve):

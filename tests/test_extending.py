@@ -22,7 +22,8 @@ class Reporting(PriorityMiddleware):
     async def process_spider_output(self, response, result):
         async for output in super().process_spider_output(response, result):
             yield output
-        print(response.url, response.flags, len(response.body), response.meta["focus_score"] >= 0.5)
+        if (score := response.meta["focus_score"]) is not None:
+            print(response.url, response.flags, len(response.body), score >= 0.5)
 
 class Skipping(PriorityMiddleware):
     def process_spider_input(self, response):
@@ -140,7 +141,7 @@ def run_with_tracebacks(user, *words, **arguments):
     [
         {"items": 12},
         {"settings": {"CLOSESPIDER_ITEMCOUNT": 12} | PIPELINE},
-        {"settings": {"CLOSESPIDER_PAGECOUNT": 14}},
+        {"settings": {"CLOSESPIDER_PAGECOUNT": 14} | NO_GUESSES},
     ],
     ids=["items", "itemcount", "pagecount"],
 )

@@ -4,6 +4,7 @@ import gzip
 import json
 import time
 
+from tests.conftest import NO_GUESSES
 from tests.sites import Answer, page, prose
 
 
@@ -49,7 +50,9 @@ def test_each_costs_one_outcome(user, serve):
 
 def test_a_page_with_100000_links_gives_a_bounded_number(user, serve):
     site = serve({"/": page("birds", 0, [f"/{n}" for n in range(100_000)])})
-    assert "5,002 queued" in user.crawl(site, budget=1).err  # With two guesses.
+    ran = user.crawl(site, budget=1, settings=NO_GUESSES)
+    assert "over 20,000 links" in ran.err and ran.items[0]["truncated"] == ["links"]
+    assert len(user.run("export", "birds", "--queue", "-O", "queue.jsonl", feed="queue.jsonl").items) == 20_000
 
 
 def test_encodings_by_bom_header_meta_and_detection(user, serve):

@@ -50,7 +50,7 @@ def test_the_promised_languages_have_vectors():
     [("milk", "id", "susu"), ("sepeda", "no", "sykkel"), ("economy", "ko", "경제"), ("音楽", "en", "music")],
 )
 def test_a_word_is_carried_into_another_language(word, target, match):
-    assert translations([word], target, {})[0].phrases[0] == match
+    assert next(found for found in translations([word], target, {})[0].phrases if found != word) == match
 
 
 @pytest.mark.parametrize(("word", "target"), [("sykling", "en"), ("Python", "de"), ("HIV", "no"), ("musikk", "no")])

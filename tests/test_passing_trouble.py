@@ -15,7 +15,7 @@ import pytest
 from focuscrawl.core.records import DEFERRED, UrlRecord
 from focuscrawl.store import Store
 from focuscrawl.store.queue.urls import QueueEntry
-from tests.conftest import read_items
+from tests.conftest import NO_GUESSES, read_items
 from tests.proxied_web import REFUSALS, ProxiedWeb, seeds, tree
 from tests.sites import Answer, page, redirect, wait_until
 
@@ -27,11 +27,11 @@ def urls(ran):
 def test_an_outage_costs_no_budget_and_one_that_lasts_is_an_error(user, serve):
     web = ProxiedWeb(user, serve, tree(6, 7))
     web.trouble = lambda url: web.well(url) if len(web.served) < 14 else None
-    ran = user.crawl(seeds(6), check=False, settings={"FOCUS_OUTAGE_TIMEOUT": 1})
+    ran = user.crawl(seeds(6), check=False, settings=NO_GUESSES | {"FOCUS_OUTAGE_TIMEOUT": 1})
     assert ran.code and "network is still away" in ran.err and len(web.served) < 20
 
     web.trouble = lambda url: None
-    process = user.start(*user.command(budget=42 - len(web.served)))
+    process = user.start(*user.command(budget=42 - len(web.served), settings=NO_GUESSES))
     assert any("seems to be away" in line for line in process.stderr)
     web.trouble = None
     assert "network is back" in process.communicate(timeout=60)[1] and process.returncode == 0

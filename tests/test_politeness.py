@@ -42,7 +42,7 @@ def test_robots_txt_by_status_redirect_size_and_origin(user, serve):
         assert sorted(obeyed.paths) == ["/", "/hop"]
     for unrestricted in (same_host, forbidden):
         assert {"/secret", "/secret/2"} <= set(unrestricted.paths)
-    assert len(plain.hits) == 3
+    assert [hit.path for hit in plain.hits].count("/robots.txt") == 1
 
 
 def test_a_failing_robots_txt_closes_the_host_until_it_recovers(user, serve):

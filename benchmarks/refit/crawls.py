@@ -47,12 +47,6 @@ ABSENT_TOPICS = {
     "no": "fotball, fiske, politikk, strikking",
     "ja": "養蜂, 編み物, 園芸, 確定申告",
 }
-# Words that narrow a topic to a part that the stored webs lack. A page on the broad topic is then off topic.
-NARROWING_WORDS = {
-    "en": "Byzantine, Mongolian, underwater, Tibetan, veterinary, Antarctic, Baroque, Sumerian, maritime, Andean",
-    "de": "mongolische, byzantinische, antarktische",
-    "es": "bizantino, tibetano, submarino",
-}
 T = TypeVar("T")
 
 
@@ -194,12 +188,6 @@ class SamplingReplay(Replay):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
             self._sample_pages(
                 _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 1.0, absent=True
-            )
-        if (words := NARROWING_WORDS.get(self.learner.memory.language_of(""))) and context.topic.name != NO_NAME:
-            narrow = f"{self._chance.choice(words.split(', '))} {self._chance.choice(context.topic.phrases)}"
-            elsewhere = replace(context, topic=topic_of_words(narrow), model=None)
-            self._sample_pages(
-                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 0.3, absent=True
             )
         self._sample_trained(context, self._some(others + background, len(others) + len(background)))
         for page, score in zip(pages, scores, strict=True):

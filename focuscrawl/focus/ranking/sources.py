@@ -25,7 +25,7 @@ _REMEMBERED_HOSTS = 10_000
 
 @dataclass
 class _Site:
-    lists: set[str] = field(default_factory=set)  # The names of those that are known, or have been guessed.
+    has_lists: bool = False  # They are known, or have been guessed.
     template: str = ""
     box: UrlRecord | None = None  # The page that has its search box.
     zone: int = 0
@@ -44,19 +44,15 @@ class Sources:
     ) -> list[AnalysedLink]:
         """What to add to the links of a fetch. `search` is the template of its search box, if it has one."""
         site, offers = self._sites.setdefault(record.host, _Site()), list[Link]()
-        if any(link.link.relation == Relation.SITEMAP for link in links):
-            site.lists.update(_LISTS)
+        site.has_lists |= any(link.link.relation == Relation.SITEMAP for link in links)
         site.answers |= record.relation == Relation.SEARCH and any(x.link.relation == Relation.ENTRY for x in links)
-        if page and self._guesses:
-            # Most sites have a sitemap, which is the cheapest look at a host. Few have the other list.
-            names = _LISTS if page.score >= ON_TOPIC or record.depth == 0 else _LISTS[:1]
+        if page and self._guesses and not site.has_lists and (page.score >= ON_TOPIC or record.depth == 0):
+            site.has_lists = True
             offers += [
                 Link(f"{folder}/{name}", place=name, relation=Relation.GUESS.value)
-                for name in names
-                if name not in site.lists
                 for folder in _site_folders(record, links)
+                for name in _LISTS
             ]
-            site.lists.update(names)
         language = self._context.memory.language_of(record.host)
         if search and self._searches and not site.template:
             site.template, site.box, site.zone = search, record, zone
