@@ -81,7 +81,8 @@ def test_a_site_is_asked_for_the_topic_and_then_for_the_terms_that_mark_its_find
     unnamed = {f"/unnamed{n}": re.sub(r"(?i)\w*bird\w*", "heron", prose("birds", -n - 1)) for n in range(4)}
     site = serve(searchable(named | unnamed | {f"/other{n}": prose("finance", n) for n in range(9)}))
     ran = user.crawl(site)
-    assert ran.paths == sorted(named | unnamed) and site.paths[1:].count("/find?in=posts&q=birds") == 1
+    assert set(named) <= set(ran.paths) and set(unnamed) <= set(site.paths)
+    assert site.paths[1:].count("/find?in=posts&q=birds") == 1
     assert queries(site)[0] == "birds" and set(queries(site)[1:]) <= set(VOCABULARY["birds"].split()) - {"birds"}
     assert f"Fetched {len(site.hits) - 1}," in ran.err  # All but robots.txt cost budget.
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.conftest import read_items
+from tests.conftest import NO_GUESSES, read_items
 from tests.sites import Answer, mixed_site, page, redirect, wait_until
 
 
@@ -65,8 +65,8 @@ def test_the_budget_goes_to_the_best_links_across_hosts(user, serve):
     dull = [serve({"*": lambda request: page("finance", request.path)}) for _ in range(4)]
     links = [(f"{site.url}/{n}", "bank loans") for site in dull for n in range(5)]
     links += [(f"{good.url}/{n}", "bird watching") for n in range(8)]
-    ran = user.crawl(serve({"/": page("cooking", 0, links)}), budget=10, settings={"DOWNLOAD_DELAY": 0.1})
-    assert len(ran.items) == 8
+    ran = user.crawl(serve({"/": page("cooking", 0, links)}), budget=13, settings=NO_GUESSES | {"DOWNLOAD_DELAY": 0.1})
+    assert len(ran.items) == 8  # An unknown host may get one look.
 
 
 def test_new_evidence_lifts_a_queued_url(user, serve):

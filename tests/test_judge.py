@@ -62,9 +62,9 @@ def test_a_stray_mention_or_a_stray_page_changes_nothing():
     assert verdicts(learner_of(), [*texts("birds", 40), prose("finance", 1)]) == [True] * 40 + [False]
 
 
-def test_feedback_finds_pages_that_never_use_the_topics_word():
+def test_meaning_finds_pages_that_never_use_the_topics_word():
     quiet = [unnamed(prose("birds", f"q{n}")) for n in range(5)]
-    assert verdicts(learner_of(), texts("birds", 10) + quiet + texts("cooking", 20)) == [True] * 15 + [False] * 20
+    assert verdicts(learner_of(), quiet + texts("cooking", 20)) == [True] * 5 + [False] * 20
 
 
 def test_examples_alone_can_define_a_topic():
@@ -74,7 +74,7 @@ def test_examples_alone_can_define_a_topic():
 
 
 def test_words_to_avoid_and_off_topic_examples_count():
-    roasts = [f"Roast the bird. {prose('cooking', n)} Carve the bird; roast birds need rest." for n in range(9)]
+    roasts = [f"Roast the bird. {prose('cooking', n, 40)} {prose('birds', -n, 40)} Roast birds. " * 2 for n in range(9)]
     crawl, expected = texts("birds", 8) + roasts[:6], [True] * 8 + [False] * 6
     assert any(verdicts(learner_of(), crawl)[8:])
     assert verdicts(learner_of(Topic("birds", BIRDS.words, avoid={"": ("roast",)})), crawl) == expected

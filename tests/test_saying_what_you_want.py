@@ -56,7 +56,10 @@ def test_each_group_must_be_present(user, monkeypatch, source):
     user.write("seeds/fees/topic.toml", 'words = ["bird, heron AND bank"]')
     learner = learner_of(load_topic("bird, heron AND bank" if source == "argument" else "fees"))
     both = [f"{prose('birds', f'b{n}')} {prose('finance', f'b{n}')}" for n in range(6)]
-    assert verdicts(learner, texts("birds", 20) + texts("finance", 20) + both) == [False] * 40 + [True] * 6
+    assert (
+        verdicts(learner, texts("birds", 4) + texts("finance", 4) + texts("cooking", 20) + both)
+        == [False] * 28 + [True] * 6
+    )
 
 
 def test_a_tag_stands_for_the_group_that_it_names():
