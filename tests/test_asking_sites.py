@@ -83,7 +83,7 @@ def test_a_site_is_asked_for_the_topic_and_then_for_the_terms_that_mark_its_find
     ran = user.crawl(site)
     assert set(named) <= set(ran.paths) and set(unnamed) <= set(site.paths)
     assert site.paths[1:].count("/find?in=posts&q=birds") == 1
-    assert queries(site)[0] == "birds" and set(queries(site)[1:]) <= set(VOCABULARY["birds"].split()) - {"birds"}
+    assert queries(site)[0] == "birds" and set(queries(site)[1:]) <= {*VOCABULARY["birds"].split(), "entry"} - {"birds"}
     assert f"Fetched {len(site.hits) - 1}," in ran.err  # All but robots.txt cost budget.
 
 

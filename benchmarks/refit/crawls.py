@@ -47,14 +47,6 @@ ABSENT_TOPICS = {
     "no": "fotball, fiske, politikk, strikking",
     "ja": "養蜂, 編み物, 園芸, 確定申告",
 }
-# People add such words to a topic without narrowing it, and its pages need not have them.
-FILLER_WORDS = {
-    "en": "news stories writing reading matters issues posts thoughts",
-    "de": "Themen Fragen Geschichten",
-    "es": "temas noticias historias",
-    "fr": "sujets questions",
-    "id": "berita cerita",
-}
 T = TypeVar("T")
 
 
@@ -183,11 +175,6 @@ class SamplingReplay(Replay):
         for pool, weight in pools:
             some = self._some(pool, self._chance.choice((1, 3, 10, 40)))
             self._sample_pages(_judge_of(context, examples + some), weight)
-        if (fillers := FILLER_WORDS.get(self.learner.memory.language_of(""))) and context.topic.name != NO_NAME:
-            phrases = (f"{phrase} {self._chance.choice(fillers.split())}" for phrase in context.topic.phrases)
-            wordy = replace(context, topic=topic_of_words(", ".join(phrases)), model=None)
-            for pool in (on_topic, others):
-                self._sample_pages(_judge_of(wordy, self._some(pool, self._chance.choice((10, 40, 100)))), 0.6)
         if examples:
             nameless = replace(context, topic=topic_of_words(NO_NAME), model=None)
             some = self._some(others + background, self._chance.choice((10, 100)))
