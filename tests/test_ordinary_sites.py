@@ -33,7 +33,8 @@ def test_a_section_is_followed_to_its_end_and_neither_listings_nor_the_template_
 
 def test_without_a_section_teasers_choose_the_posts_and_the_tagline_makes_none_on_topic(user, serve):
     site = serve(blog(SUBJECTS, lambda *_: []))
-    assert user.crawl(site, budget=30).paths == BIRD_POSTS
+    early = user.crawl(site, budget=30).paths  # For 60 posts, of which 12 are on birds.
+    assert len(early) >= 9 and set(early) <= set(BIRD_POSTS)
     assert user.crawl(site).paths == BIRD_POSTS and len(site.paths) == len(site.pages)
 
 

@@ -187,7 +187,7 @@ class SamplingReplay(Replay):
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
             self._sample_pages(
-                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 1.0, absent=True
+                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 2.5, absent=True
             )
         self._sample_trained(context, self._some(others + background, len(others) + len(background)))
         for page, score in zip(pages, scores, strict=True):
