@@ -74,7 +74,7 @@ def test_examples_alone_can_define_a_topic():
 
 
 def test_words_to_avoid_and_off_topic_examples_count():
-    roasts = [f"Roast the bird. {prose('cooking', n, 70)} {prose('birds', -n, 20)} Roast birds. Roast. " for n in range(9)]
+    roasts = [f"Roast the bird. {prose('cooking', n)} {'Roast birds. ' * 6}" for n in range(9)]
     crawl, expected = texts("birds", 8) + roasts[:6], [True] * 8 + [False] * 6
     assert any(verdicts(learner_of(), crawl)[8:])
     assert verdicts(learner_of(Topic("birds", BIRDS.words, avoid={"": ("roast",)})), crawl) == expected

@@ -25,7 +25,8 @@ from focuscrawl.focus.text.word_vectors import ALL_AXES
 _LABEL_TRUST = 4
 _NEAR_WORD = 0.3  # The cosine from which a word counts as one of the topic's field.
 _NEARBY_LINKS = 5
-_USUAL_CUT = 1 / 3  # Half of a usual F1. It holds until there are pages to set the cut by.
+# Half of a usual F1. It is also the highest cut, or a site that is all on topic would lose its weakest pages.
+_USUAL_CUT = 0.3
 _LOWEST_CUT = 0.18  # Or a crawl that has found nothing would export its least bad pages.
 _SLACK = 0.02  # Added to a spread or a mean before dividing by it.
 
@@ -207,4 +208,5 @@ _OF_THE_TEXT = (
 def _best_cut(chances: Floats) -> float:
     """Where the expected F1 is highest, which is at half of that F1."""
     found = np.cumsum(np.sort(chances)[::-1])
-    return max(_LOWEST_CUT, float((found / (np.arange(1, len(found) + 1) + chances.sum())).max(initial=0)))
+    best = (found / (np.arange(1, len(found) + 1) + chances.sum())).max(initial=0)
+    return float(np.clip(best, _LOWEST_CUT, _USUAL_CUT))
