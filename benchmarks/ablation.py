@@ -1,7 +1,7 @@
 """What each kind of evidence adds on webs left out of the fit, and the plot of on-topic pages against requests.
 
 python -m benchmarks.ablation [MODEL ...]     # after `make refit`, whose samples it uses
-python -m benchmarks.ablation --plot docs/harvest.png
+python -m benchmarks.ablation --plot harvest.png
 """
 
 import argparse
