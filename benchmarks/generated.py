@@ -60,7 +60,7 @@ class Server:
             while True:
                 head = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
                 path, answer = head.split(" ", 2)[1], None
-                if path != "/robots.txt":
+                if path not in ("/robots.txt", "/.well-known/tdmrep.json"):
                     self.hits.append((time.monotonic(), path))
                     self.hosts_asked.append(host)
                     answer = self._respond(path)

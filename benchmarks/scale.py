@@ -45,7 +45,9 @@ class Heartbeat:
 def endless_web(hosts: int, latency: float = 0.0) -> Server:
     """Page n has 300 words on subject n % 8 and 14 links to random hosts, of which 12 are new."""
 
-    def respond(path: str) -> tuple[str, bytes]:
+    def respond(path: str) -> tuple[str, bytes] | None:
+        if "." in path:  # A guess at a sitemap, or the like.
+            return None
         number = int(path.rpartition("/")[2] or 0)
         chance = random.Random(number)
 
