@@ -29,7 +29,7 @@ class Visit(NamedTuple):
     record: UrlRecord
     page: TrainingPage | None
     uncovered: dict[int, float]  # The chances of the best URLs that it was the first to tell of.
-    titled: int = 0  # How many of those URLs came with words, and how many without.
+    titled: int = 0  # How many of all its new URLs came with an anchor, and how many without.
     untitled: int = 0
     new_hosts: int = 0
 
@@ -66,7 +66,7 @@ class Yields:
     def visit_of(self, record: UrlRecord, page: TrainingPage | None, uncovered: Sequence[UrlRecord]) -> Visit:
         others = {found.host for found in uncovered} - {record.host}
         titled = sum(bool(found.anchor_terms) for found in uncovered)
-        new_hosts = sum(not self._totals[_slot(0, host), 0] for host in others)
+        new_hosts = sum(not self._totals[_slot(GROUPS.index("host"), host), 0] for host in others)
         return Visit(record, page, {}, titled, len(uncovered) - titled, new_hosts)
 
     def describe(self, records: Sequence[UrlRecord]) -> Features:
