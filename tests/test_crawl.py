@@ -65,7 +65,8 @@ def test_the_budget_goes_to_the_best_links_across_hosts(user, serve):
     dull = [serve({"*": lambda request: page("finance", request.path)}) for _ in range(4)]
     links = [(f"{site.url}/{n}", "bank loans") for site in dull for n in range(5)]
     links += [(f"{good.url}/{n}", "bird watching") for n in range(8)]
-    ran = user.crawl(serve({"/": page("cooking", 0, links)}), budget=13, settings=NO_GUESSES | {"DOWNLOAD_DELAY": 0.1})
+    in_order = NO_GUESSES | {"CONCURRENT_REQUESTS": 1}
+    ran = user.crawl(serve({"/": page("cooking", 0, links)}), budget=13, settings=in_order)
     assert len(ran.items) == 8  # An unknown host may get one look.
 
 

@@ -78,6 +78,26 @@ def test_a_hosts_pause_binds_every_worker(store):
     assert lease(store, second, 5) == [] and 29 < second.outlook().wait <= 30
 
 
+@pytest.mark.parametrize(
+    ("resting", "patience", "seconds", "waits"),
+    [
+        ([0.9], 0.5, 0.1, True),
+        ([0.9, *[0.01] * 20], 0.5, 0.1, True),
+        ([0.9, *[0.2] * 20], 0.5, 0.1, False),  # The best of many hosts does not hold up all the others.
+        ([0.35], 0.5, 0.1, False),
+        ([0.9], 0.5, 1.5, False),
+        ([0.9], 0, 0.1, False),
+    ],
+)
+def test_a_dull_url_waits_for_a_prompt_host_with_a_far_better_one(store, resting, patience, seconds, waits):
+    queue(store, *((10 * n + k, f"host{n}", best) for n, best in enumerate(resting, 1) for k in (0, 1)))
+    eager = Frontier(store.db, 1, Pace(delay=3600))
+    for held in lease(store, eager, len(resting)):
+        finish(store, eager, held, seconds=seconds)
+    queue(store, (1, "dull", 0.2))
+    assert len(lease(store, Frontier(store.db, 1, Pace(delay=3600, patience=patience)), 1)) == (not waits)
+
+
 def test_a_dead_workers_host_is_taken_over_and_its_late_result_is_fenced_off(store, monkeypatch):
     monkeypatch.setattr(frontier, "LEASE_SECONDS", -1)
     dead, alive = (Frontier(store.db, owner, Pace(delay=0)) for owner in (1, 2))

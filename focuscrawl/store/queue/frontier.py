@@ -22,6 +22,7 @@ _HOSTS = "hosts CROSS JOIN servers WHERE servers.name = hosts.domain"
 _READY_AT = "{greatest}(ready_at, closed_until, free_at)"
 _MAX_STEPS = 2000  # Bounds one call when a long run of queued URLs is refused.
 _LONGEST_TURN = 10.0  # Seconds that a host may keep the others waiting beyond the delay, with `in_order`.
+_HOSTS_WAITED_FOR = 64
 _PROMPT = 1.0  # A host that takes longer than this to answer is not waited for.
 
 
@@ -212,13 +213,15 @@ class Frontier:
             return first not in (None, ready.host)
         if not pace.patience or ready.best >= 1:
             return False
-        best = self._db.value(
+        rows = self._db.rows(
             f"""SELECT best FROM {_HOSTS} AND {self._open} AND host != ? AND ready_at <= ? AND closed_until <= ?
-            AND seconds < ? AND crawl_delay <= ? AND (open_requests = 0 OR leased_at > ?)
-            ORDER BY best DESC LIMIT 1""",
+            AND seconds < ? AND crawl_delay <= ? AND (open_requests = 0 OR leased_at > ?) AND best > 0
+            ORDER BY best DESC LIMIT {_HOSTS_WAITED_FOR}""",
             *(ready.host, soon, now, _PROMPT, pace.delay, now - _PROMPT),
         )
-        return bool(ready.best < pace.patience * min(best or 0.0, 1.0))
+        # Each score is weighted by itself. One good host among dull ones sets the bar, but the best of many does not.
+        scores = [min(best, 1.0) for (best,) in rows]
+        return ready.best * sum(scores) < pace.patience * sum(score**2 for score in scores)
 
     def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[UrlRecord], str]) -> Lease | None:
         rows = self._db.rows(
