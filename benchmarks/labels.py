@@ -69,7 +69,7 @@ class Trial:
     def label(self, state: str) -> Figures:
         with Store.existing(self.topic, state) as store:
             for page in labelling.doubtful(store, ANSWERS):
-                store.pages.label(page.record.id, unquote(page.record.url) in self.on_topic)
+                store.verdicts.label(page.record.id, unquote(page.record.url) in self.on_topic)
         return self.figures(state)
 
     def train(self, state: str) -> Figures:

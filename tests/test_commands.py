@@ -142,7 +142,7 @@ def test_a_label_reaches_a_running_crawl(user, serve):
     process = user.start(*user.command(site, settings={"DOWNLOAD_DELAY": 0.3}))
     wait_until(lambda: len(site.paths) > 3)
     with Store.existing("birds", str(user.folder / "crawls/birds")) as store:
-        store.pages.label(labelling.page_at(store, site.url + site.paths[1]).record.id, False)
+        store.verdicts.label(labelling.page_at(store, site.url + site.paths[1]).record.id, False)
     process.communicate(timeout=60)
     assert site.paths[1].startswith("/birds") and f'{site.paths[1]}"' not in (user.folder / "items.jsonl").read_text()
 

@@ -113,7 +113,7 @@ def test_a_folder_loses_only_its_own_files_of_pages_that_have_left(store, tmp_pa
     copy = shutil.copy(left, left.with_name(f"my-{left.name}"))
     edited.write_text(edited.read_text() + "My note.")
     for n in (1, 2):
-        store.pages.label(id_of(store, f"/birds/{n}"), False)
+        store.verdicts.label(id_of(store, f"/birds/{n}"), False)
     assert names() == first - {left.name} | {copy.name}
 
 

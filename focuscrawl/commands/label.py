@@ -46,7 +46,7 @@ class Command(TopicCommand):
                 return print(f"Cleared {counted(len(pages), 'label')}. `{program()} train` judges the pages again.")
             if opts.label is not None:
                 for page in (pages := _pages_at(store, operands)):
-                    store.pages.label(page.record.id, opts.label)
+                    store.verdicts.label(page.record.id, opts.label)
                 labels = [(opts.label, False)] * len(pages)
             elif operands:
                 if len(operands) > 1 or not os.path.isfile(operands[0]):
@@ -83,7 +83,7 @@ def _list(store: "Store", operands: list[str]) -> None:
         raise FocusError("--list takes no URL")
     lines = [
         f"{'example' if example else 'on topic' if label else 'off topic':9}  {one_line(url)}  {one_line(title, 80)}"
-        for label, example, url, title in store.pages.labelled()
+        for label, example, url, title in store.verdicts.labelled()
     ]
     print("\n".join(lines) or "No page has a label.")
 
@@ -107,7 +107,7 @@ def _label_from_sheet(store: "Store", path: Path) -> Labels:
     labels = []
     for line, url, on_topic, sampled in read_sheet(path):
         if page := page_at(store, url):
-            store.pages.label(page.record.id, on_topic)
+            store.verdicts.label(page.record.id, on_topic)
             labels.append((on_topic, sampled))
         else:
             warn(f"{path}, line {line}: {url} is no stored page")
@@ -126,7 +126,7 @@ def _ask(store: "Store", pages: list["StoredPage"], sampled: bool) -> Labels:
             break
         if key != "u":
             if key != "s":
-                store.pages.label(pages[len(answers)].record.id, key == "y")
+                store.verdicts.label(pages[len(answers)].record.id, key == "y")
             answers.append(key)
         elif answers and answers.pop() != "s":
             put_back(store, pages[len(answers)])

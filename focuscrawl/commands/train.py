@@ -57,7 +57,7 @@ class Command(TopicCommand):
                 print(f"Read {counted(len(examples), 'labelled row')}.")
             for row in examples:
                 if row.page:
-                    store.pages.label(row.page, row.on_topic)
+                    store.verdicts.label(row.page, row.on_topic)
                 else:
                     (on_topic if row.on_topic else off_topic).append(row.document)
             given = Documents(on_topic, off_topic)

@@ -119,8 +119,8 @@ class RefitScheduler:
             for i, s in scores.items()
             if round(s, 2) != round(self._stored_scores.get(i, -1), 2) or abs(s - ON_TOPIC) < _LEAST_MOVE
         ]
-        self._store.db.transact(lambda: self._store.pages.judge(moved))
-        if self._store.pages.listings_are_wanted():
+        self._store.db.transact(lambda: self._store.verdicts.judge(moved))
+        if self._store.verdicts.listings_are_wanted():
             self._store.pages.admit_listings()
         self._stored_scores = scores
 

@@ -231,7 +231,7 @@ def queue_given_urls(store: Store, learner: Learner, tiers: Mapping[str, Tier], 
         if record.id not in done:
             records.append(evidence.merged(known[record.id].record, record) if record.id in known else record)
         elif tier == Tier.EXAMPLE and (stored := store.urls.final(record.id)):
-            store.pages.label(stored.record.id, True, example=True)
+            store.verdicts.label(stored.record.id, True, example=True)
     store.hosts.mark_seeds(set(map(host_of, tiers)))
     store.urls.raise_host_priority(store.urls.put(list(map(QueueEntry, records, learner.priorities(records)))))
 

@@ -31,12 +31,12 @@ class Upkeep:
         if now < self._due_at:
             return
         store.history.touch_run(self._crawl.run)
-        labels = store.pages.labels()
+        labels = store.verdicts.labels()
         remember(learner, store, list(labels)[-_LATEST_LABELS:])
         learner.apply_labels(labels)
         for cleared in self._labelled - labels.keys():
             if page := learner.memory.pages.get(cleared):
-                page.label, page.example, page.score = None, False, store.pages.own_score(cleared)
+                page.label, page.example, page.score = None, False, store.verdicts.own_score(cleared)
         self._labelled = set(labels)
         if store.db.shared:
             self._follow_other_workers(now)

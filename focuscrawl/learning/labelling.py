@@ -41,7 +41,7 @@ class Labelled(NamedTuple):
 
 
 def doubtful(store: Store, count: int) -> list[StoredPage]:
-    return sorted(store.pages.among(store.pages.most_doubtful(count)), key=lambda page: abs(page.score - 0.5))
+    return sorted(store.pages.among(store.verdicts.most_doubtful(count)), key=lambda page: abs(page.score - 0.5))
 
 
 def random_sample(store: Store, count: int) -> list[StoredPage]:
@@ -62,23 +62,25 @@ def put_back(store: Store, page: StoredPage) -> None:
     """Undo a label that was given since `page` was read."""
 
     def undo() -> None:
-        store.pages.unlabel(page.record.id, store.pages.own_score(page.record.id) or page.score, bool(page.withheld))
+        store.verdicts.unlabel(
+            page.record.id, store.verdicts.own_score(page.record.id) or page.score, bool(page.withheld)
+        )
         if page.label is not None:
-            store.pages.label(page.record.id, bool(page.label), bool(page.example))
+            store.verdicts.label(page.record.id, bool(page.label), bool(page.example))
 
     store.db.transact(undo)
 
 
 def clear_labels(store: Store, pages: Sequence[StoredPage], options: Options) -> None:
     """Each page gets back the verdict that it had. One that never had any, such as an example, is judged now."""
-    scores = {page.record.id: store.pages.own_score(page.record.id) for page in pages}
+    scores = {page.record.id: store.verdicts.own_score(page.record.id) for page in pages}
     listings = store.get("choices", {}).get("listings")
 
     def clear() -> None:
         for page in pages:
             withheld = page.document.role == Role.LISTING and not listings
-            store.pages.unlabel(page.record.id, scores[page.record.id], withheld)
-        if store.pages.listings_are_wanted():
+            store.verdicts.unlabel(page.record.id, scores[page.record.id], withheld)
+        if store.verdicts.listings_are_wanted():
             store.pages.admit_listings()
 
     if unjudged := [page._replace(label=None, example=0) for page in pages if not scores[page.record.id]]:

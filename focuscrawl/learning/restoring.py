@@ -97,7 +97,7 @@ def restore_learner(learner: Learner, store: Store) -> None:
     learner.memory.given_languages.update(store.pages.given_languages())
     for on_topic in (True, False):
         learner.add_examples(stored_examples(store, on_topic), on_topic)
-    ids = dict.fromkeys(store.pages.latest_labelled(_MAX_LABELLED))
+    ids = dict.fromkeys(store.verdicts.latest_labelled(_MAX_LABELLED))
     for on_topic, limit in ((True, WINDOW // 2), (False, WINDOW), (True, WINDOW)):
         for identity in store.pages.latest(on_topic, limit):
             if len(ids) < WINDOW:
@@ -138,7 +138,7 @@ def judge_stored_pages(learner: Learner, store: Store) -> tuple[int, int]:
         unseen = [stored_training_page(learner, stored) for stored in pages if stored.record.id not in known]
         scores = dict(zip((page.id for page in unseen), learner.judge.scores(unseen), strict=True))
         scores |= {stored.record.id: known[stored.record.id].score for stored in pages if stored.record.id in known}
-        store.db.transact(lambda: store.pages.judge(list(scores.items()), overrule_released=True))  # noqa: B023
+        store.db.transact(lambda: store.verdicts.judge(list(scores.items()), overrule_released=True))  # noqa: B023
         moves = [
             (scores[stored.record.id] >= ON_TOPIC) - stored.on_topic
             for stored in pages

@@ -112,7 +112,7 @@ def rejudge(topic: Topic, store: Store, model: Model | None, given: Documents, o
     """Judge every stored page with this model. Returns how many joined the collection and how many left it."""
     store.db.transact(lambda: keep_examples(store, given.on_topic, True))
     store.db.transact(lambda: keep_examples(store, given.off_topic, False))
-    if store.pages.listings_are_wanted():
+    if store.verdicts.listings_are_wanted():
         store.pages.admit_listings()
     return judge_stored_pages(_taught(topic, store, model, options, Documents()), store)
 

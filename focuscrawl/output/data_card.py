@@ -84,7 +84,7 @@ def _method(store: Store, selection: Selection) -> str:
         if selection.off_topic_too
         else "Those with a score of 0.5 or more were kept."
     )
-    labels = store.pages.count_labels()
+    labels = store.verdicts.count_labels()
     overruled = f" The collector labelled {counted(labels, 'page')}, and a label beats the score." if labels else ""
     return (
         f"Collected with focuscrawl {__version__} and {named}. A classifier scored "

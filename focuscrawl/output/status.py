@@ -41,7 +41,7 @@ def status_of(store: Store) -> dict[str, Any]:
         "pages_left": prospects.pages_left,
         "best_hosts": [host._asdict() for host in prospects.hosts[:_NAMED_HOSTS]],
         "hosts": store.history.hosts_fetched(),
-        "labels": store.pages.count_labels(),
+        "labels": store.verdicts.count_labels(),
         "precision": precision and precision | {"time": timestamp(precision["time"])},
         "freshness": freshness and round(freshness, 4),
         "age_days": age and round(age, 3),

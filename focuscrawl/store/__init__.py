@@ -24,6 +24,7 @@ from focuscrawl.store.revisits import Revisits
 from focuscrawl.store.search import SearchIndex
 from focuscrawl.store.takedowns import Takedowns
 from focuscrawl.store.templates import Templates
+from focuscrawl.store.verdicts import Verdicts
 from focuscrawl.topics.topic import find_folder, slug_of
 
 
@@ -35,7 +36,7 @@ class Store:
         self.fingerprints, self.releases = Fingerprints(self.db), Releases(self.db, self.pages)
         self.templates, self.hosts, self.backlog = Templates(self.db), Hosts(self.db), Backlog(self.db)
         self.history, self.revisits, self.search = History(self.db), Revisits(self.db), SearchIndex(self.db)
-        self.takedowns = Takedowns(self.db)
+        self.verdicts, self.takedowns = Verdicts(self.db), Takedowns(self.db)
 
     @classmethod
     def existing(cls, topic: str, state: str | None = None) -> Self:

@@ -57,7 +57,7 @@ class LinkQueuer:
         ):  # It moved to its own alias.
             urls.unalias(target.id)
         if record.tier == Tier.EXAMPLE and stored and (page := urls.final(target.id)):
-            self._store.pages.label(page.record.id, True, example=True)
+            self._store.verdicts.label(page.record.id, True, example=True)
         if record.depth == 0:
             self.widen_scope(target.host)
         if record.purpose == FetchPurpose.REVISIT:
@@ -71,7 +71,7 @@ class LinkQueuer:
         known, done = self._store.urls.look_up(ids) if ids else ({}, set())
         waiting = {identity: entry.record for identity, entry in known.items()}
         scored = self._learner.score_links(batch.found_links, waiting, done, batch.direct)
-        self._store.pages.judge([(found.page.id, found.page.score) for found in batch.found_links if found.page])
+        self._store.verdicts.judge([(found.page.id, found.page.score) for found in batch.found_links if found.page])
         entries = [
             QueueEntry(record, priority, self._reason_to_park(record, known.get(record.id)))
             for record, priority in scored

@@ -60,10 +60,10 @@ class PageKeeper:
         else:
             self._keep(result, page, seq, batch)
             if earlier := earlier_part(store, record, page.document):
-                store.pages.continues(record.id, earlier)
+                store.verdicts.continues(record.id, earlier)
             self._mode.note_new_page(record.id)
         if record.tier == Tier.EXAMPLE:
-            store.pages.label(original or record.id, True, example=True)
+            store.verdicts.label(original or record.id, True, example=True)
 
     def revisit(self, result: FetchResult, batch: Batch) -> None:
         store, record = self._store, result.lease.record
@@ -121,7 +121,7 @@ class PageKeeper:
                 self._links.follow_redirect(result, batch)
         elif page and finding in (RevisitFinding.CHANGED, RevisitFinding.RESTAMPED):
             if not same and self._is_rewritten(old, page):
-                store.pages.reopen_verdict(record.id)
+                store.verdicts.reopen(record.id)
             if same:  # A ticking clock must not push the page's real versions out.
                 store.pages.drop_latest_version(record.id)
             self._keep(result, page, seq, batch, self._crawl.options.focus_keep_versions, bool(old.exportable))
