@@ -11,6 +11,7 @@ import argparse
 import pickle
 import random
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from multiprocessing import get_context
@@ -20,7 +21,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from benchmarks.refit import main_text, trees
-from benchmarks.refit.crawls import collect, training_tasks
+from benchmarks.refit.crawls import JUDGES, collect, training_tasks
 from benchmarks.refit.recipes import OF_CRAWLS, ROLE
 from benchmarks.refit.roles import PAGE_TYPES, role_samples
 from benchmarks.refit.trees import Samples
@@ -47,9 +48,17 @@ def refit_roles(webs: Sequence[str], leave_out: bool) -> None:
               f"{(~said & listing).sum()} of {listing.sum()} listings get the wrong role")  # fmt: skip
 
 
+def evened_out(samples: list[Samples]) -> list[Samples]:
+    """A web counts by the root of its weight, or the one with the most crawls would set how every site tags."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for one in samples:
+        totals[one.web] += one.weights.sum()
+    return [one._replace(weights=one.weights / totals[one.web] ** 0.5) for one in samples]
+
+
 def fit_one(runs: Runs, without: str, name: str) -> dict[str, Any]:
     samples = [run[name] for run in runs if name in run and not {*run[name].web.split("+")} & {*without.split("+")}]
-    return trees.fit(OF_CRAWLS[name], samples)
+    return trees.fit(OF_CRAWLS[name], evened_out(samples) if name in JUDGES else samples)
 
 
 def fit_all(runs: Runs, folder: Path | None, without: str = "") -> dict[str, Any]:

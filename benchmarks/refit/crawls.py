@@ -24,7 +24,7 @@ from focuscrawl.focus.strategies.learned import Learned, may_be_on_topic
 from focuscrawl.focus.text.lexicon import ids_of
 from focuscrawl.learning.classifier import fit_pages
 from focuscrawl.topics.topic import topic_of_words
-from focuscrawl.web.locating.listing_urls import listing_url
+from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import host_of, path_of, url_id
 
 BLOGS = ("seth", "reilly", "enchufa2", "phase5", "prenses")  # Their sections can be hidden without a trace.
@@ -32,7 +32,8 @@ RUNS_A_TOPIC = {"community": 8, "eiga": 3} | dict.fromkeys(BLOGS, 4)
 USUAL_RUNS = 2
 LEAST_BUDGET, MOST_BUDGET, REQUESTS_A_REFIT = 40, 100, 8
 LINKS_A_LOOK, PREVIEWS_A_LOOK, CHOSEN_LINK_WEIGHT = 25, 8, 3
-PLAIN_LINK_SHARE, SITEMAP_SHARE = 0.25, 0.75
+PLAIN_LINK_SHARE, SITEMAP_SHARE, CHOSEN_SOURCE_SHARE = 0.25, 0.75, 0.25
+WHOLE_TOPIC_PAGES = 120
 NO_NAME = "my project"  # A topic that only its examples or its model define.
 JUDGES = ("guess", "verdict")
 # Subjects that the stored webs have next to nothing on.
@@ -116,6 +117,8 @@ class SamplingReplay(Replay):
             record = self._guided() if guided else self.pop()
             if not guided and not record.tier:  # The best links are soon gone from the queue, yet matter the most.
                 self._keep_links([record], CHOSEN_LINK_WEIGHT)
+                if record.url not in self.wanted and chance.random() < CHOSEN_SOURCE_SHARE * self._is_source(record):
+                    self._keep_sources([record])
             self.fetch(record)
             if guided:  # Its label chose it, so it would give the judge a false idea of how often pages are on topic.
                 self._trained_on.add(record.url)
@@ -127,9 +130,9 @@ class SamplingReplay(Replay):
                 if (looks := looks + 1) < 4 or looks % 2:
                     self._sample_sources()
                 if looks in (2, 4, 7):
-                    self._sample_pages(self.learner.judge, 0.3)
+                    self._sample_pages(self.learner.judge, 0.6)
         self.learner.learn_now()
-        self._sample_pages(self.learner.judge, 1.0)
+        self._sample_pages(self.learner.judge, 3.0)
         self._sample_other_crawls()
         if chance.random() < 0.25:
             doubtful = sorted(self._unlabelled(self.learner.memory.teaching()), key=lambda page: abs(page.score - 0.5))
@@ -154,12 +157,12 @@ class SamplingReplay(Replay):
         columns = (rows, np.array(targets, float), np.broadcast_to(np.array(weights, float), len(rows)))
         self.samples[name].append((columns[0][chosen], columns[1][chosen], columns[2][chosen]))
 
-    def _sample_pages(self, judge: TopicJudge, weight: float, absent: bool = False) -> None:
+    def _sample_pages(self, judge: TopicJudge, weight: float, unwanted: Sequence[TrainingPage] = ()) -> None:
         """Every crawl counts about as much, however many pages it has."""
         pages = judge.pages
         chosen = [bool(v.label is None and v.record and v.record.url not in self._trained_on) for v in pages]
         for name in JUDGES if any(chosen) else ():
-            targets = [self._is_wanted(page) and not absent for page in pages]
+            targets = [self._is_wanted(page) and page not in unwanted for page in pages]
             self._keep(name, judge.ways[0][0].features, targets, weight / (sum(chosen) + 20), chosen)
 
     def _sample_other_crawls(self) -> None:
@@ -171,10 +174,14 @@ class SamplingReplay(Replay):
             list(filter(self._is_wanted, others)),
             self._background(),
         )
-        pools = (on_topic, 0.8), (on_topic, 0.8), (background, 0.3), (self._some(on_topic, 4) + background[:6], 0.3)
+        pools = (on_topic, 0.8), (on_topic, 0.8), (background, 0.75), (self._some(on_topic, 4) + background[:6], 0.3)
         for pool, weight in pools:
             some = self._some(pool, self._chance.choice((1, 3, 10, 40)))
+            if examples and pool is on_topic and len(some) <= 3:  # Or any page beside the examples would pass.
+                weight *= 0.4
             self._sample_pages(_judge_of(context, examples + some), weight)
+        if len(whole_topic := self._unchosen(self.wanted, WHOLE_TOPIC_PAGES)) > 40:
+            self._sample_pages(_judge_of(context, examples + whole_topic), 0.8)
         if examples:
             nameless = replace(context, topic=topic_of_words(NO_NAME), model=None)
             some = self._some(others + background, self._chance.choice((10, 100)))
@@ -184,11 +191,13 @@ class SamplingReplay(Replay):
         if counter := self._some([page for page in mistaken if page not in on_topic], self._chance.choice((1, 3, 5))):
             given = [_as_counter_example(page) if page in counter else page for page in pages]
             self._sample_pages(_judge_of(context, given), 0.7)
+        if side := self._side_of(on_topic):  # Or pages from a side of the topic that is not wanted.
+            counter = self._some(side, min(len(side) // 2, self._chance.choice((2, 3, 5))))
+            given = [_as_counter_example(page) if page in counter else page for page in pages]
+            self._sample_pages(_judge_of(context, given), 1.0, side)
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
-            self._sample_pages(
-                _judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 2.5, absent=True
-            )
+            self._sample_pages(_judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 2.5, others)
         self._sample_trained(context, self._some(others + background, len(others) + len(background)))
         for page, score in zip(pages, scores, strict=True):
             page.score = score
@@ -208,13 +217,25 @@ class SamplingReplay(Replay):
         for name in JUDGES:
             self._keep(name, judge.ways[0][0].describe(unseen, judge.spaces), targets[cut:], 0.6 / (len(unseen) + 20))
 
+    def _side_of(self, on_topic: list[TrainingPage]) -> list[TrainingPage]:
+        """Some of the pages, up to half, which share another label."""
+        by_label = defaultdict(list)
+        for page in on_topic:
+            assert page.record
+            for label in sorted(self.web.labels[page.record.url] - {ARTICLE, *self.task["labels"]}):
+                by_label[label].append(page)
+        sides = [side for side in by_label.values() if 4 <= len(side) <= len(on_topic) / 2]
+        return self._chance.choice(sides) if sides else []
+
     def _background(self) -> list[TrainingPage]:
-        """Pages of the web that are not on topic, and that no ranker chose."""
         taken = self.wanted | self.given | {record.url for record in self.fetched.values()}
-        urls = self._some(sorted(url for url, labels in self.web.labels.items() if labels and url not in taken), 25)
+        return self._unchosen({url for url, labels in self.web.labels.items() if labels} - taken, 25)
+
+    def _unchosen(self, urls: set[str], count: int) -> list[TrainingPage]:
+        """Some pages of the web that no ranker chose."""
         return [
             self.learner.page_of(UrlRecord(url_id(url), url, host_of(url), depth=1), document, np.zeros(0, int))
-            for url in urls
+            for url in self._some(sorted(urls), count)
             if isinstance(document := self.web.fetch(url), Document)
         ]
 
@@ -259,10 +280,20 @@ class SamplingReplay(Replay):
             ].append(record)
         firsts = [self._chance.choice(kind[: self._chance.choice((2, 30))]) for kind in by_kind.values()]
         records = list(dict.fromkeys(self._some(open_ones[:12], 3) + self._some(firsts, PREVIEWS_A_LOOK)))
+        self._previewed.update(record.id for record in records)
         if records:
-            self._previewed.update(record.id for record in records)
-            finds, requests = np.array(look_ahead(self, records, self._chance)).T
-            self._keep("worth", self._ranker.describer.describe(records), finds / requests, requests)
+            self._keep_sources(records)
+
+    def _is_source(self, record: UrlRecord) -> bool:
+        return record.relation not in ("", *ENTRIES) or listing_url(record.url).shape != Shape.OTHER
+
+    def _keep_sources(self, records: list[UrlRecord]) -> None:
+        """A section may be known only by its initials or by the user's examples, so each is also shown wordless."""
+        finds, requests = np.array(look_ahead(self, records, self._chance)).T
+        self._keep("worth", self._ranker.describer.describe(records), finds / requests, requests)
+        if any(sections := [record.relation == Relation.SECTION for record in records]):
+            wordless = [record._replace(anchor_terms="", url_terms="") for record in records]
+            self._keep("worth", self._ranker.describer.describe(wordless), finds / requests, requests / 2, sections)
 
     def _ranked(self) -> list[UrlRecord]:
         return sorted((r for r in self.queue.values() if not r.tier), key=lambda record: -self.priority[record.id])

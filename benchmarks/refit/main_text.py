@@ -92,7 +92,7 @@ def _pages() -> Iterator[Page]:
 
 
 def _fit(names: list[str], samples: list[Samples]) -> dict[str, Any]:
-    return fit(Recipe("", "", " ".join(names), TREES, DEPTH, LEAST_LEAF), samples)
+    return fit(Recipe("", "", " ".join(names), TREES, DEPTH, LEAST_LEAF, LEAST_LEAF / 4), samples)
 
 
 def _samples(pages: list[Page]) -> tuple[list[str], list[Samples]]:

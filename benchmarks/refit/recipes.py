@@ -11,6 +11,7 @@ ROLE = Recipe(
     trees=60,
     depth=4,
     least_leaf=20,
+    shrinkage=5,
 )
 GUESS = Recipe(
     rising="""mentions density rarest_word every_word spread in_title in_opening in_url in_anchor key_in_title meaning
@@ -29,7 +30,7 @@ VERDICT = GUESS._replace(
         terms_finds_relative meaning_classifier meaning_classifier_standard meaning_classifier_relative meaning_finds
         meaning_finds_standard meaning_finds_relative terms_likeness terms_likeness_relative meaning_likeness
         meaning_likeness_relative""",
-    free=f"{GUESS.free} labels",
+    free=f"{GUESS.free} labels best_guess",
 )
 _OF_WORDS = (
     " ".join(
@@ -47,21 +48,24 @@ CHANCE = Recipe(
         around_best siblings_best host_yield host_lately folder_yield shape_yield shape_lately place_yield
         place_lately source_lately crawl_lately host_examples host_hits host_given""",
     falling="""section_missed section_examples_missed sources_missed adjacent_missed nearby_missed around_missed
-        shape_listings place_listings host_misses""",
-    free=f"{_OF_KIND} anchor_length context_length sources_fanout host_has_section examples",
-    trees=120,
-    depth=4,
+        shape_listings place_listings host_misses about_the_site""",
+    free=f"""{_OF_KIND} anchor_length context_length sources_fanout host_has_section examples wording_yield
+        wording_share""",
+    trees=80,
+    depth=6,
     least_leaf=60,
 )
 WORTH = Recipe(
-    rising=f"""{_OF_WORDS} {_OF_SECTIONS} sources_best sources_mean siblings_best host_lately host_examples
-        host_gain shape_gain place_gain series_gain source_gain any_source_gain crawl_gain shape_listings
-        shape_hosts host_hits""",
-    falling="host_tries shape_tries source_tries page_number host_titled",
+    rising=f"""{_OF_WORDS} {_OF_SECTIONS} host_lately host_gain shape_gain place_gain series_gain source_gain
+        shape_hosts""",
+    falling="page_number dry_tries dry_known about_the_site",
     free=f"""{_OF_KIND} is_llms_txt folders series_tries inlinks depth host_has_section host_finds crawl_lately
-        leads_up host_given host_untitled shape_novelty place_novelty host_misses""",
-    trees=100,
-    depth=4,
+        leads_up host_given host_untitled shape_novelty place_novelty host_misses host_tries shape_tries source_tries
+        host_titled shape_listings sources_best sources_mean siblings_best crawl_gain any_source_gain host_examples
+        host_hits""",
+    trees=80,
+    depth=5,
     least_leaf=60,
+    shrinkage=1,
 )
 OF_CRAWLS = {"guess": GUESS, "verdict": VERDICT, "chance": CHANCE, "worth": WORTH}

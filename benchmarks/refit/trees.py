@@ -20,6 +20,7 @@ class Recipe(NamedTuple):
     trees: int
     depth: int
     least_leaf: int
+    shrinkage: float = 15  # The L2 penalty on a leaf's value.
 
     @property
     def features(self) -> list[str]:
@@ -51,7 +52,7 @@ def fit(recipe: Recipe, samples: Sequence[Samples]) -> dict[str, Any]:
         max_iter=recipe.trees,
         max_depth=recipe.depth,
         min_samples_leaf=recipe.least_leaf,
-        l2_regularization=recipe.least_leaf / 4,
+        l2_regularization=recipe.shrinkage,
         max_features=0.3,
         monotonic_cst=signs,
         early_stopping=False,

@@ -9,7 +9,7 @@ from focuscrawl.core.fitted import Features, FittedModel
 _WORDING = {
     "bias": "starting point",
     "guess.*": "the first guess",
-    "mean_guess|crawl_.*|words_in_.*|examples|labels|any_source_.*": "the crawl so far",
+    "(mean|best)_guess|crawl_.*|words_in_.*|examples|labels|(any_source|wording)_.*": "the crawl so far",
     "label_bias": "your labels",
     "model.*": "your trained model",
     "section_named": "filed under the topic",
@@ -30,7 +30,7 @@ _WORDING = {
     "sources_.*|inlinks": "the pages that link to it",
     "neighbours|(adjacent|nearby|around|siblings)_.*": "the links beside it",
     "linked": "the pages that it links to",
-    "host_.*": "its host's yield",
+    "(host|dry)_.*": "its host's yield",
     "(folder|shape|place|series|source)_.*": "the yield of similar links",
     ".*": "the kind of link",
 }

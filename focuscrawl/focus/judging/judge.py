@@ -27,7 +27,7 @@ _NEAR_WORD = 0.3  # The cosine from which a word counts as one of the topic's fi
 _NEARBY_LINKS = 5
 # Half of a usual F1. It is also the highest cut, or a site that is all on topic would lose its weakest pages.
 _USUAL_CUT = 0.3
-_LOWEST_CUT = 0.18  # Or a crawl that has found nothing would export its least bad pages.
+_LOWEST_CUT = 0.15  # Or a crawl that has found nothing would export its least bad pages.
 _SLACK = 0.02  # Added to a spread or a mean before dividing by it.
 
 
@@ -80,6 +80,7 @@ class Judge:
         own = self._own_features(pages, None) if pages else {}
         guesses = self._context.fitted("guess").chances(own) if pages else np.zeros(0)
         answered = ~unlabelled & ~given
+        self._of_crawl["best_guess"] = guesses[unlabelled].max(initial=0)
         self._of_crawl["label_bias"] = (labels - guesses)[answered].sum() / (answered.sum() + _LABEL_TRUST)
         self._learn(pages, spaces, np.where(unlabelled, guesses, labels), np.where(unlabelled, 1, _LABEL_TRUST))
         if not pages:

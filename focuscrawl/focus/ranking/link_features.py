@@ -1,5 +1,6 @@
 """Describe links by numbers that mean the same for every topic and site."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -17,7 +18,7 @@ from focuscrawl.focus.memory import MAX_OUTLINKS, LinkGraph, TrainingPage, by_te
 from focuscrawl.focus.ragged import term_groups, unpack
 from focuscrawl.focus.ranking.link_classifier import LinkClassifier
 from focuscrawl.focus.ranking.yields import Visit, Yields
-from focuscrawl.focus.text.lexicon import TERM_SPACE
+from focuscrawl.focus.text.lexicon import TERM_SPACE, ids_of
 from focuscrawl.focus.text.query import Query
 from focuscrawl.focus.text.word_vectors import ALL_AXES, unit_rows
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
@@ -25,7 +26,13 @@ from focuscrawl.web.locating.urls import host_of, path_of
 
 _TEXTS = ("anchor", "url", "context")
 _OF_EITHER = ("words", "key_word", "meaning", "nearest", "strongest")
-_OF_URLS = ("section_url", "archive_url", "index_url", "front_page", "page_number", "folders")
+_OF_URLS = ("section_url", "archive_url", "index_url", "front_page", "page_number", "folders", "about_the_site")
+_ABOUT_THE_SITE = re.compile(
+    r"/(?:about(?:-us|-me)?|contact(?:-us)?|kontakt|impressum|imprint|legal|disclaimer|privacy(?:-policy)?|datenschutz"
+    r"|terms(?:-of-(?:use|service))?|licen[cs]e(?:-text)?|code.of.conduct|contributing|support|guestbook|cv|subscribe)"
+    r"(?:/|/index\.html|\.\w+)?$",
+    re.I,
+)
 _RADII = {"adjacent": 1, "nearby": 4, "around": 15, "siblings": MAX_OUTLINKS}
 
 
@@ -49,6 +56,7 @@ class LinkDescriber:
         tried = [v for v in visits if (v.page.teaches if v.page else not v.uncovered)]
         rewards = np.array([visit.page.reward if visit.page else 0 for visit in tried], float)
         self.classifier = LinkClassifier([v.record for v in tried], rewards, model.link_table if model else None)
+        self._fit_wording([visit.record for visit in tried], rewards)
         self.yields = Yields()
         for visit in visits:
             self.yields.add(visit)
@@ -63,8 +71,12 @@ class LinkDescriber:
         in_template = np.array([r.id in memory.template_targets.get(r.host, ()) and not r.relation for r in records])
         packed = [b"" if drop else sources for sources, drop in zip(columns["sources"], in_template, strict=True)]
         parents = [page.record.url if page and page.record else "" for page in map(memory.pages.get, columns["parent"])]
+        words = self._word_features(records, columns)
+        worded = (words["own_key_word"] > 0).astype(int)
         return {
-            **self._word_features(records, columns),
+            **words,
+            "wording_yield": self._wording_yield[worded],
+            "wording_share": self._wording_share[worded],
             **_source_features(
                 memory.graph, packed, inlinks * ~in_template, np.where(in_template, 0, columns["relevance"])
             ),
@@ -86,6 +98,16 @@ class LinkDescriber:
             "host_has_section": [host in self._sections.coverage for host in hosts],
             "examples": self._examples.total(),
         }
+
+    def _fit_wording(self, records: Sequence[UrlRecord], rewards: Floats) -> None:
+        """For links without a key word of the topic, and with one: their yield, and their share of the finds."""
+        worded = np.zeros(len(records), int)
+        for row, record in enumerate(records):
+            query = self._context.queries.of(self._memory.language_of(record.host))
+            worded[row] = query.is_key_word(ids_of(f"{record.anchor_terms} {record.url_terms}")).any()
+        linked = np.array([record.inlinks > 0 for record in records])
+        tries, finds = (np.bincount(worded, weights * linked, 2) for weights in (1.0, rewards**2))
+        self._wording_yield, self._wording_share = (finds + 1) / (tries + 4), (finds + 1) / (finds.sum() + 2)
 
     def _fit_profile(self, pages: Sequence[TrainingPage]) -> None:
         """The terms and the meaning that set the on-topic pages apart."""
@@ -137,7 +159,7 @@ def _keys(sections: str) -> tuple[str, ...]:
 def _of_url(url: str) -> tuple[int, ...]:
     address, path = listing_url(url), path_of(url)
     shapes = (address.shape == shape for shape in (Shape.SECTION, Shape.ARCHIVE, Shape.INDEX))
-    return *shapes, path == "/", address.number, path.rstrip("/").count("/")
+    return *shapes, path == "/", address.number, path.rstrip("/").count("/"), bool(_ABOUT_THE_SITE.search(path))
 
 
 def _source_features(graph: LinkGraph, packed: Iterable[bytes], inlinks: Floats, relevance: Floats) -> Features:

@@ -91,7 +91,9 @@ class Yields:
             "listings": np.where(tries, 1 - recent[1] / recent[0].clip(1), -1),
         }
         features = {f"{group}_{kind}": rows[n] for kind, rows in by_kind.items() for n, group in enumerate(GROUPS)}
-        return features | {"crawl_lately": rate, "crawl_gain": gain}
+        is_dry = (hits[0] == 0) & (given[0] == 0)  # A host that the user did not name, and that has given nothing.
+        dry = {"dry_tries": is_dry * tries[0], "dry_known": is_dry * (titled[0] + untitled[0])}
+        return features | dry | {"crawl_lately": rate, "crawl_gain": gain}
 
 
 def _slots_of(records: Sequence[UrlRecord]) -> Ints:
