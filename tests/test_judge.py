@@ -57,7 +57,7 @@ def test_the_scale_is_absolute(size):
 
 def test_a_stray_mention_or_a_stray_page_changes_nothing():
     assert not any(
-        verdicts(learner_of(), [*texts("finance", 30), *texts("cooking", 30), prose("cooking", "x", 400) + " bird"])
+        verdicts(learner_of(), [*texts("finance", 30), *texts("cooking", 30), prose("cooking", "x", 900) + " bird"])
     )
     assert verdicts(learner_of(), [*texts("birds", 40), prose("finance", 1)]) == [True] * 40 + [False]
 
@@ -169,3 +169,10 @@ def test_a_subject_is_known_by_its_words_where_no_page_names_it(word, is_cooking
 )
 def test_words_derived_from_the_topics_count(topic, word, counts):
     assert bool(mentions(topic, word)) == counts
+
+
+def test_a_tag_with_one_word_of_the_topic_is_not_enough_if_its_pages_lack_the_others():
+    learner = learner_of(Topic("bird migration", {"": ("bird migration",)}))
+    crawl = texts("birds", 6) + texts("finance", 20) + texts("cooking", 20)
+    tags = [("nature",)] * 6 + [("migration",)] * 20 + [("food",)] * 20
+    assert verdicts(learner, crawl, tags) == [True] * 6 + [False] * 40

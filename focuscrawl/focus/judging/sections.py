@@ -10,7 +10,7 @@ from focuscrawl.core.fitted import Features
 from focuscrawl.core.records import Floats
 from focuscrawl.focus.memory import PageMemory, TrainingPage
 from focuscrawl.focus.text.queries import Queries
-from focuscrawl.focus.text.query import Mentions
+from focuscrawl.focus.text.query import Mentions, SectionMatch
 
 Filing = tuple[str, tuple[str, ...]]  # A host, and the keys of some of its sections.
 _NAMES = ("filed", "section_named", "section_contains", "section_part", "section_near", "section_missed")
@@ -40,7 +40,12 @@ class SectionEvidence:
         mentioning = [page for page in filed if page.label or mentions_of(page, self._queries).mentions]
         # "SF" may stand for science fiction or for San Francisco. The pages under it tell which.
         confirmed = {(page.host, key) for page in mentioning for key in page.sections}
-        self._refuted = {(page.host, key) for page in filed for key in page.sections} - confirmed
+        sizes = Counter((page.host, key) for page in filed for key in page.sections)
+        self._refuted = sizes.keys() - confirmed
+        # "Sourdough" may be all of "sourdough baking", but "baking" is wider: its pages seldom have the other word.
+        worded = [page for page in filed if page.label or mentions_of(page, self._queries).every_word]
+        counts = Counter((page.host, key) for page in worded for key in page.sections)
+        self._worded_share = {section: (counts[section] + 1) / (size + 1) for section, size in sizes.items()}
         named = Counter(page.host for page in pages if self._is_named(page.host, page.sections))
         inside = Counter(page.host for page in mentioning if self._is_named(page.host, page.sections))
         anywhere = Counter(page.host for page in mentioning)
@@ -62,10 +67,17 @@ class SectionEvidence:
             for key, match in zip(keys, matches, strict=True)
         )
 
+    def _match(self, host: str, key: str, language: str) -> SectionMatch:
+        """A name that is a part of the topic's is bound to be near it in meaning, so only its pages speak for it."""
+        match = self._queries.of(language).section_match(key)
+        if 0 < match.part < 1:
+            return match._replace(part=match.part * self._worded_share.get((host, key), 1), near=0)
+        return match
+
     def _describe(self, host: str, keys: tuple[str, ...], language: str) -> tuple[float, ...]:
         if not keys:
             return (0.0,) * (len(_NAMES) + len(_NAMES_BY_EXAMPLES))
-        _, _, contains, part, near = map(max, zip(*map(self._queries.of(language).section_match, keys), strict=True))
+        _, _, contains, part, near = map(max, zip(*(self._match(host, key, language) for key in keys), strict=True))
         named, shared = self._is_named(host, keys), max(self._of_examples.get((host, key), 0.0) for key in keys)
         missed = 0.0 if named else self.coverage.get(host, 0.0)
         return len(keys), named, contains, part, near, missed, shared, self._best_of_examples.get(host, 0.0) - shared
