@@ -76,7 +76,8 @@ def test_a_crawl_runs_on_scrapyd_through_its_api(user, source):
         egg = next((source / "dist").glob("*.egg")).read_bytes()
         assert api("addversion.json", project="focuscrawl", version="1", egg=egg).get("spiders") == 2
         with PracticeWeb() as web:
-            arguments = {"topic": "cycling", "seeds": web.home, "budget": 30, "setting": "DOWNLOAD_DELAY=0"}
+            settings = ["DOWNLOAD_DELAY=0", "CONCURRENT_REQUESTS=1"]  # One at a time, so that timing plays no part.
+            arguments = {"topic": "cycling", "seeds": web.home, "budget": 30, "setting": settings}
             api("schedule.json", project="focuscrawl", spider="topic", **arguments)
             wait_until(lambda: api("daemonstatus.json")["finished"])
     finally:

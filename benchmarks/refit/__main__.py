@@ -5,6 +5,7 @@
 
 The models of main text and role come first. Then each round crawls the training topics with the models of the round
 before, and fits new ones on what it saw. Early rounds are guided by the labels, as their models know little.
+The last fit of the verdict also takes made-up mixtures of pages.
 """
 
 import argparse
@@ -22,9 +23,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.refit import main_text, trees
 from benchmarks.refit.crawls import JUDGES, collect, training_tasks
-from benchmarks.refit.recipes import OF_CRAWLS, ROLE
+from benchmarks.refit.mixtures import mixtures
+from benchmarks.refit.recipes import LAST_VERDICT, OF_CRAWLS, ROLE
 from benchmarks.refit.roles import PAGE_TYPES, role_samples
-from benchmarks.refit.trees import Samples
+from benchmarks.refit.trees import Recipe, Samples
 from benchmarks.replay import each_run
 from benchmarks.webs import ROOT, cache_path
 from focuscrawl.core.fitted import FittedModel
@@ -56,24 +58,28 @@ def evened_out(samples: list[Samples]) -> list[Samples]:
     return [one._replace(weights=one.weights / totals[one.web] ** 0.5) for one in samples]
 
 
-def fit_one(runs: Runs, without: str, name: str) -> dict[str, Any]:
+def fit_one(runs: Runs, without: str, name: str, recipe: Recipe) -> dict[str, Any]:
     samples = [run[name] for run in runs if name in run and not {*run[name].web.split("+")} & {*without.split("+")}]
-    return trees.fit(OF_CRAWLS[name], evened_out(samples) if name in JUDGES else samples)
+    columns = list(map(OF_CRAWLS[name].features.index, recipe.features))
+    samples = [one._replace(rows=one.rows[:, columns]) for one in samples]
+    return trees.fit(recipe, evened_out(samples) if name in JUDGES else samples)
 
 
-def fit_all(runs: Runs, folder: Path | None, without: str = "") -> dict[str, Any]:
+def fit_all(runs: Runs, recipes: dict[str, Recipe], without: str = "") -> dict[str, Any]:
     with get_context("fork").Pool() as pool:
-        models = dict(zip(OF_CRAWLS, pool.map(partial(fit_one, runs, without), OF_CRAWLS, 1), strict=True))
-    for name, model in models.items() if folder else ():
-        assert folder
+        return dict(zip(recipes, pool.starmap(partial(fit_one, runs, without), recipes.items(), 1), strict=True))
+
+
+def save_all(models: dict[str, Any], runs: Runs, folder: Path) -> None:
+    for name, model in models.items():
         trees.save(model, folder / f"{name}.json", sum(len(run[name].targets) for run in runs if name in run))
-    return models
 
 
 def fit_without_each(runs: Runs, webs: Sequence[str], folder: Path) -> None:
     single = [web for web in webs if "+" not in web]
     for first, *others in [*(single[n::FOLDS] for n in range(FOLDS)), *([web] for web in webs if "+" in web)]:
-        fit_all(runs, folder / first, "+".join([first, *others]))
+        models = fit_all(runs, OF_CRAWLS | {"verdict": LAST_VERDICT}, "+".join([first, *others]))
+        save_all(models, runs, folder / first)
         for web in others:
             shutil.copytree(folder / first, folder / web, dirs_exist_ok=True)
 
@@ -94,7 +100,9 @@ def main() -> None:
     models = {name: trees.blank(recipe) for name, recipe in OF_CRAWLS.items()}
     for number, (share, guidance) in enumerate(ROUNDS):
         runs = crawl_round(number, models, share, guidance)
-        models = fit_all(runs, SHIPPED if number == len(ROUNDS) - 1 else None)
+        models = fit_all(runs, OF_CRAWLS)
+    runs += each_run(partial(mixtures, models), list(training_tasks(len(ROUNDS))))
+    save_all(models | fit_all(runs, {"verdict": LAST_VERDICT}), runs, SHIPPED)
     cache_path("samples").write_bytes(pickle.dumps(runs))  # For trying other recipes.
     if folder:
         fit_without_each(runs, webs, folder)

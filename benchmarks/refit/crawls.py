@@ -179,25 +179,25 @@ class SamplingReplay(Replay):
             some = self._some(pool, self._chance.choice((1, 3, 10, 40)))
             if examples and pool is on_topic and len(some) <= 3:  # Or any page beside the examples would pass.
                 weight *= 0.4
-            self._sample_pages(_judge_of(context, examples + some), weight)
+            self._sample_pages(judge_of(context, examples + some), weight)
         if len(whole_topic := self._unchosen(self.wanted, WHOLE_TOPIC_PAGES)) > 40:
-            self._sample_pages(_judge_of(context, examples + whole_topic), 0.8)
+            self._sample_pages(judge_of(context, examples + whole_topic), 0.8)
         if examples:
             nameless = replace(context, topic=topic_of_words(NO_NAME), model=None)
             some = self._some(others + background, self._chance.choice((10, 100)))
-            self._sample_pages(_judge_of(nameless, examples + some), 0.7)
+            self._sample_pages(judge_of(nameless, examples + some), 0.7)
         # A user gives as off-topic examples the pages that were wrongly taken.
         mistaken = [page for page, score in zip(pages, scores, strict=True) if score >= ON_TOPIC and page in others]
         if counter := self._some([page for page in mistaken if page not in on_topic], self._chance.choice((1, 3, 5))):
             given = [_as_counter_example(page) if page in counter else page for page in pages]
-            self._sample_pages(_judge_of(context, given), 0.7)
+            self._sample_pages(judge_of(context, given), 0.7)
         if side := self._side_of(on_topic):  # Or pages from a side of the topic that is not wanted.
             counter = self._some(side, min(len(side) // 2, self._chance.choice((2, 3, 5))))
             given = [_as_counter_example(page) if page in counter else page for page in pages]
-            self._sample_pages(_judge_of(context, given), 1.0, side)
+            self._sample_pages(judge_of(context, given), 1.0, side)
         if absent := ABSENT_TOPICS.get(self.learner.memory.language_of("")):
             elsewhere = replace(context, topic=topic_of_words(self._chance.choice(absent.split(", "))), model=None)
-            self._sample_pages(_judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 2.5, others)
+            self._sample_pages(judge_of(elsewhere, self._some(others, self._chance.choice((10, 100)))), 2.5, others)
         self._sample_trained(context, self._some(others + background, len(others) + len(background)))
         for page, score in zip(pages, scores, strict=True):
             page.score = score
@@ -212,8 +212,8 @@ class SamplingReplay(Replay):
             return
         topic = topic_of_words(NO_NAME) if model and self._chance.random() < 0.5 else context.topic
         if self._chance.random() < 0.5:
-            return self._sample_pages(_judge_of(replace(context, topic=topic, model=model), unseen), 0.6)
-        judge = _judge_of(replace(context, topic=topic, model=model), [])
+            return self._sample_pages(judge_of(replace(context, topic=topic, model=model), unseen), 0.6)
+        judge = judge_of(replace(context, topic=topic, model=model), [])
         for name in JUDGES:
             self._keep(name, judge.ways[0][0].describe(unseen, judge.spaces), targets[cut:], 0.6 / (len(unseen) + 20))
 
@@ -308,7 +308,7 @@ def _as_counter_example(page: TrainingPage) -> TrainingPage:
     return given
 
 
-def _judge_of(context: FocusContext, pages: Sequence[TrainingPage]) -> TopicJudge:
+def judge_of(context: FocusContext, pages: Sequence[TrainingPage]) -> TopicJudge:
     memory = PageMemory()
     for page in pages:
         memory.add(page)

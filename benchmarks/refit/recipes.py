@@ -32,6 +32,8 @@ VERDICT = GUESS._replace(
         meaning_likeness_relative""",
     free=f"{GUESS.free} labels best_guess",
 )
+# Pages that are much alike would vouch for each other through their raw likeness, so the last fit goes without it.
+LAST_VERDICT = VERDICT._replace(rising=" ".join(name for name in VERDICT.rising.split() if name != "terms_likeness"))
 _OF_WORDS = (
     " ".join(
         f"{text}_{name}"
