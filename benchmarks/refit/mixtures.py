@@ -21,6 +21,7 @@ from focuscrawl.focus.text.analysis import analyse_link
 # Pages on topic, strays, and strays whose link names the topic; then the mixture's weight.
 MIXTURES = ((6, 2, 3, 1.5), (30, 6, 3, 1.5), (5, 6, 3, 1.5), (4, 50, 0, 0.5), (0, 50, 0, 1.0))
 EXAMPLES, LEAST_PAGES, HIDDEN_SECTIONS_SHARE = 3, 9, 0.7
+ON_TOPIC_POOL, STRAY_POOL, MISNAMED_POOL = 30 + EXAMPLES, 50, 8  # Pages that the mixtures are drawn from.
 
 
 def mixtures(models: dict[str, Any], task: Task, web: Web) -> dict[str, Samples]:
@@ -41,7 +42,8 @@ def mixtures(models: dict[str, Any], task: Task, web: Web) -> dict[str, Samples]
         return [page for page in pages if page.teaches]
 
     others = {url for url, labels in web.labels.items() if labels - {ARTICLE}} - wanted
-    pools = on_topic, strays, _ = read(wanted, 33), read(others, 50), read(others, 8, task["topic"])
+    on_topic, strays = read(wanted, ON_TOPIC_POOL), read(others, STRAY_POOL)
+    pools = on_topic, strays, read(others, MISNAMED_POOL, task["topic"])
     if min(len(on_topic), len(strays)) < LEAST_PAGES:
         return {}
     examples = [on_topic.pop() for _ in range(EXAMPLES * (task["run"] % 2))]
