@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,10 @@ class FittedModel:
         self._values = np.array(values, np.float32).ravel()
         trees, width = np.shape(values)
         padding = ((0, 0), (0, width - np.shape(splits)[1]))
-        self._splits = np.pad(np.array(splits, np.int32), padding).ravel()
+        self._splits = np.pad(np.array(splits, np.intp), padding).ravel()
         self._thresholds = np.pad(np.array(thresholds, np.float32), padding).ravel()
-        self._roots, self._depth = np.arange(trees, dtype=np.int32) * width, width.bit_length() - 1
+        self._roots, self._depth = np.arange(trees) * width, width.bit_length() - 1
+        self._left_children = (self._roots[:, None] + 2 * np.arange(width) + 1).ravel()
 
     def chances(self, features: Features) -> Floats:
         """The chance of the positive class for each row."""
@@ -42,19 +44,20 @@ class FittedModel:
     def _paths(self, features: Features) -> list[Ints]:
         """For each level, the node that each row reaches in each tree."""
         rows = matrix_of(features, self.features)
-        starts = np.arange(0, rows.size, rows.shape[1], dtype=np.int32)[:, None]
-        levels = [np.broadcast_to(self._roots, (len(rows), len(self._roots)))]
+        starts = np.arange(0, rows.size, rows.shape[1])[:, None]
+        levels = [self._roots[None]]
         for _ in range(self._depth):
             nodes = levels[-1]
             right = rows.take(starts + self._splits.take(nodes)) > self._thresholds.take(nodes)
-            levels.append(2 * nodes + (1 - self._roots) + right)
+            levels.append(self._left_children.take(nodes) + right)
         return levels
 
 
 def matrix_of(features: Features, names: Sequence[str]) -> Floats:
-    rows = np.empty((len(names), max(np.size(features[name]) for name in names)), np.float32)
-    for number, name in enumerate(names):
-        rows[number] = features[name]
+    columns = [features[name] for name in names]
+    rows = np.empty((len(names), max(1, *map(length_hint, columns))), np.float32)
+    for number, column in enumerate(columns):
+        rows[number] = column
     return np.ascontiguousarray(rows.T)
 
 

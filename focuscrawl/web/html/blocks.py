@@ -9,7 +9,9 @@ from selectolax.lexbor import LexborNode
 
 from focuscrawl.core.fitted import Features
 from focuscrawl.core.records import Floats
+from focuscrawl.web.html.headline import headline_of
 from focuscrawl.web.html.layout import lays_out_page
+from focuscrawl.web.html.tree import Tree
 
 _CONTAINERS = ("div", "section", "article", "main", "aside", "header", "form", "center", "ul", "td")
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(_CONTAINERS)}
@@ -21,7 +23,8 @@ _COUNTED = {
     **dict.fromkeys(("pre", "th", "dt"), _EXHIBITS),
 }
 # A cell is a block only where its table lays out the page.
-_SELECTOR = f":is(a[href], td:has(> div, > p, > table, > br), {', '.join((*_CONTAINERS[:-1], *_COUNTED))})"
+_SELECTOR = f"a[href], td:has(> div, > p, > table, > br), {', '.join((*_CONTAINERS[:-1], *_COUNTED))}"
+_LONG_TEXT = 1000  # From this length on, NumPy counts faster than `str.count`.
 _NAMES = {
     "text": re.compile("content|body|text|prose|entry|article|markdown|message|desc"),
     "lead": re.compile("lead|lede|intro|standfirst|summary|excerpt|subtitle|dek|hero"),
@@ -37,13 +40,15 @@ _NAMES = {
 class Blocks:
     """A block is a container's own text, without that of the containers in it. They are numbered in page order."""
 
-    def __init__(self, body: LexborNode, headline: LexborNode | None) -> None:
+    def __init__(self, tree: Tree) -> None:
+        body, headline = tree.body, headline_of(tree)
+        assert body
         self.nodes, self.parents, self._texts = [body], [0], [body.text_lexbor()]
         self._numbers = {body.mem_id: 0}
         counts = [_counts_of(self._texts[0])]
         anchors: defaultdict[int, list[str]] = defaultdict(list)
-        in_grids = {node.mem_id for table in body.css("table") if _is_grid(table) for node in table.css("td, div, ul")}
-        for node in body.css(_SELECTOR):
+        in_grids = {node.mem_id for table in tree.css("table") if _is_grid(table) for node in table.css("td, div, ul")}
+        for node in tree.css(_SELECTOR):
             tag, owner = node.tag or "", self.around(node.parent)
             if tag == "a":
                 anchors[owner].append(node.text_lexbor())
@@ -161,7 +166,10 @@ class Blocks:
 
 
 def visible_length(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+    """Its characters, without white space."""
+    if len(text) < _LONG_TEXT:
+        return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+    return len(text) - int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) <= ord(" ")))
 
 
 def _is_grid(table: LexborNode) -> bool:

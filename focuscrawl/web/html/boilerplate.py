@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from focuscrawl.web.html.tree import Tree, is_inside
+
 
 class Part(Enum):
     FRAME = auto()  # Menus, side bars, adverts and the like.
@@ -40,8 +42,7 @@ _DESCRIBING_WORDS = _set("has with without no is tag category result results")
 _NEVER_MARKED = _set("body main code pre h1")
 _INLINE = _set("span a b i em strong abbr")
 _NAMED_BY_THEIR_TEXT = _set("h2 h3 h4 h5 h6 dt span a")
-_TELLING, _TELLING_TAGS = _set("id role hidden style"), _FRAME_TAGS | {"header"}
-_CANDIDATES = f":is([class], [{'], ['.join(sorted(_TELLING))}], {', '.join(sorted(_TELLING_TAGS))})"
+_TELLING, _TELLING_TAGS = _set("role hidden style"), _FRAME_TAGS | {"header"}
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _NOTE = re.compile(r"note\b|admonition|callout|warning|caution|\btip\b")
 _FOLD = re.compile(r"accordion|collaps|faq|answer|toggle-content|tab-?pane", re.I)
@@ -49,17 +50,21 @@ _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _WORD_OF_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
-def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
-    """In page order."""
-    marked = []
-    for node in body.css(_CANDIDATES):
-        tag, attributes, part = node.tag or "", node.attributes, None
-        if (
-            tag not in _TELLING_TAGS
-            and _TELLING.isdisjoint(attributes)
-            and not _part_named(attributes.get("class") or "")
+def marked_parts(tree: Tree) -> list[tuple[LexborNode, Part]]:
+    """Those that are still in the body, in page order."""
+    assert tree.body
+    marked, telling_classes = [], set(filter(_part_named, tree.classes))
+    for node, tag, attributes in zip(tree.elements, tree.tags, tree.attributes, strict=True):
+        if tag not in _TELLING_TAGS and not (
+            attributes
+            and (
+                attributes.get("class") in telling_classes
+                or ("id" in attributes and tag not in _NAMED_BY_THEIR_TEXT)
+                or not _TELLING.isdisjoint(attributes)
+            )
         ):
             continue  # Most elements have only an ordinary class.
+        part = None
         if (tag in _FRAME_TAGS and not _is_content(node, tag, attributes)) or (tag == "header" and _is_masthead(node)):
             part = Part.FRAME
         if attributes and tag not in _NEVER_MARKED:
@@ -68,7 +73,7 @@ def marked_parts(body: LexborNode) -> list[tuple[LexborNode, Part]]:
             continue
         if part and not _in_code(node) and not (part is not Part.UNSEEN and _in_sentence(node, tag)):
             marked.append((node, part))
-    return marked
+    return [(node, part) for node, part in marked if is_inside(node, tree.body)]
 
 
 def _is_masthead(header: LexborNode) -> bool:

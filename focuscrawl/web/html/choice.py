@@ -12,11 +12,8 @@ _NEARLY_ALL = 0.9
 _A_FEW_WORDS = 20  # Characters.
 
 
-def keep_main_blocks(
-    body: LexborNode, declared: LexborNode, headline: LexborNode | None, is_post: bool, is_thread: bool
-) -> tuple[LexborNode, int]:
+def keep_main_blocks(blocks: Blocks, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int]:
     """The element around the chosen blocks, and how much prose they have."""
-    blocks = Blocks(body, headline)
     core = blocks.around(declared)
     if (chosen := _evident_story(blocks, core)) is None:
         features = blocks.features(core, is_post, is_thread)

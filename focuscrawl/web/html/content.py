@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from focuscrawl.web.html.blocks import visible_length
+from focuscrawl.web.html.blocks import Blocks, visible_length
 from focuscrawl.web.html.boilerplate import Part, marked_parts
 from focuscrawl.web.html.choice import keep_main_blocks
 from focuscrawl.web.html.formulas import write_formulas
-from focuscrawl.web.html.headline import headline_of, post_of
+from focuscrawl.web.html.headline import post_of
 from focuscrawl.web.html.layout import remove, remove_line_numbers, spell_out
+from focuscrawl.web.html.tree import Tree, is_inside
 
 # Annotations such as ruby are here, because they would be spliced into the words that they stand above.
 _NEVER_READ = (
@@ -23,6 +24,7 @@ _SIGNS_OF_A_POST = (
 )
 _ARTICLES = ("[itemprop=articleBody], .entry-content, .post-content, .article-body", "article")
 _MAIN = "main, [role=main]"
+_LISTS = "ul, ol, div, section"
 
 _LEAST_PROSE = 500  # With less, a page's lists of links may be its content.
 _MASTHEAD = 100  # A site's name and tagline, which can outweigh a short post.
@@ -37,47 +39,47 @@ _LINK_LIST = 0.8  # The share of an element's text that is in links.
 _PROSE_PAGE = 0.4
 
 
-def main_content(tree: LexborHTMLParser, is_thread: bool = False) -> LexborNode | None:
+def main_content(tree: Tree, is_thread: bool = False) -> LexborNode | None:
     """This prunes the tree, so it comes after all other reading."""
     body = tree.body
     if body is None:
         return None
     is_post = not is_thread and _is_post(tree)
-    write_formulas(body)
-    remove(body.css(_NEVER_READ))
-    remove_line_numbers(body)
+    write_formulas(tree)
+    remove(tree.css(_NEVER_READ, body))
+    remove_line_numbers(tree)
     post = post_of(tree) if is_post else None
-    marked = marked_parts(body)
+    marked = marked_parts(tree)
     remove(node for node, part in marked if part is Part.NOTICE)
 
     comments = _outermost(node for node, part in marked if part is Part.COMMENT and not node.css_first("h1"))
     if is_post and comments and (post or _prose(body) - sum(map(_prose, comments)) > _LEAST_PROSE / 2):
         remove(comments)
     _remove_frames(body, [node for node, part in marked if part in (Part.FRAME, Part.UNSEEN)], post)
-    comments = [node for node in comments if _is_inside(node, body)]
+    comments = [node for node in comments if is_inside(node, body)]
     is_thread = is_thread or bool(comments and sum(map(_prose, comments)) > _ENOUGH_FOR_REPLIES * _prose(body))
     remove(() if is_thread else comments)
-    root, prose = _declared_content(body, is_thread, post)
+    root, prose = _declared_content(tree, body, is_thread, post)
     if prose >= _LEAST_PROSE:
-        root, prose = keep_main_blocks(body, root, headline_of(tree), is_post, is_thread)
-    if prose >= _LEAST_PROSE and prose >= _PROSE_PAGE * _length(root):
-        _drop_link_lists(root)
+        root, prose = keep_main_blocks(Blocks(tree), root, is_post, is_thread)
+    if prose >= _LEAST_PROSE and (lists := tree.css(_LISTS, root)) and prose >= _PROSE_PAGE * _length(root):
+        _drop_link_lists(lists, root)
     if is_post:
         _drop_last_headings(root)
-    spell_out(root)
+    spell_out(tree.css("ol, table", root))
     return root
 
 
-def all_but_menus(tree: LexborHTMLParser) -> LexborNode | None:
+def all_but_menus(tree: Tree) -> LexborNode | None:
     """For a page of which `main_content` leaves nothing, although it has prose. A post may be only a picture."""
     if (body := tree.body) is None or (_is_post(tree) and post_of(tree)):
         return None
     remove(body.css(f"{_NEVER_READ}, nav, footer"))
-    remove(node for node, part in marked_parts(body) if part is Part.NOTICE)
+    remove(node for node, part in marked_parts(tree) if part is Part.NOTICE)
     return body if _prose(body) > _LEAST_PROSE else None
 
 
-def _is_post(tree: LexborHTMLParser) -> bool:
+def _is_post(tree: Tree) -> bool:
     return tree.css_first(_SIGNS_OF_A_POST) is not None
 
 
@@ -91,24 +93,24 @@ def _remove_frames(body: LexborNode, frames: list[LexborNode], post: LexborNode 
         if _length(*nodes) < most or sum(map(_prose, _outermost(nodes))) < most:
             remove(nodes)
         elif post:  # Beside a short post, a side bar may well hold most of the page.
-            remove([node for node in nodes if not (_is_inside(node, post) or _is_inside(post, node))])
+            remove([node for node in nodes if not (is_inside(node, post) or is_inside(post, node))])
 
 
-def _declared_content(node: LexborNode, is_thread: bool, post: LexborNode | None) -> tuple[LexborNode, int]:
+def _declared_content(tree: Tree, node: LexborNode, is_thread: bool, post: LexborNode | None) -> tuple[LexborNode, int]:
     """The element that the markup names as the content, or else the body. Also how much prose it has."""
     total = _prose(node)
     choices = [] if is_thread else [(selector, _ENOUGH_FOR_AN_ARTICLE) for selector in _ARTICLES]
     for selector, share in (*choices, (_MAIN, _ENOUGH_FOR_MAIN)):
-        best = max(node.css(selector)[:50], key=_length, default=None)
+        best = max(tree.css(selector, node)[:50], key=_length, default=None)
         if best and (inner := _prose(best)) > share * total:
             return best, inner
-    if post and (inner := _prose(post)) > _ENOUGH_FOR_A_POST * total - _MASTHEAD and _is_inside(post, node):
+    if post and (inner := _prose(post)) > _ENOUGH_FOR_A_POST * total - _MASTHEAD and is_inside(post, node):
         return post, inner
     return node, total
 
 
-def _drop_link_lists(root: LexborNode) -> None:
-    for node in root.css("ul, ol, div, section"):
+def _drop_link_lists(lists: list[LexborNode], root: LexborNode) -> None:
+    for node in lists:
         links = node.css("a[href]")
         if len(links) > 1 and _length(*links) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
             node.decompose(recursive=False)
@@ -127,15 +129,9 @@ def _drop_last_headings(root: LexborNode) -> None:
 def _outermost(nodes: Iterable[LexborNode]) -> list[LexborNode]:
     outermost: list[LexborNode] = []
     for node in nodes:
-        if not (outermost and _is_inside(node, outermost[-1])):
+        if not (outermost and is_inside(node, outermost[-1])):
             outermost.append(node)
     return outermost
-
-
-def _is_inside(node: LexborNode | None, ancestor: LexborNode) -> bool:
-    while node is not None and node.mem_id != ancestor.mem_id:
-        node = node.parent
-    return node is not None
 
 
 def _length(*nodes: LexborNode) -> int:

@@ -4,7 +4,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_SOURCES = "math, script[type^='math/tex'], img:is(.latex, .tex, .math, [class*=mwe-math-fallback])"
+from focuscrawl.web.html.tree import Tree
+
+_SOURCES = "math, script[type^='math/tex'], img.latex, img.tex, img.math, img[class*=mwe-math-fallback]"
 # KaTeX, MathJax and MediaWiki put the source and one or two drawings of a formula into one wrapper.
 _WRAPPER = re.compile(r"(?:^|\s)(?:katex|katex-display|mwe-math-element|mjx-container|MathJax\w*|mjx-chtml)(?:\s|$)")
 _DRAWING = re.compile(r"MathJax|mjx-")
@@ -33,10 +35,10 @@ _ESCAPES = {
 _MAX_DEPTH = 60
 
 
-def write_formulas(body: LexborNode) -> None:
+def write_formulas(tree: Tree) -> None:
     written: set[int] = set()
     # MathJax 2 draws a formula before its script, with MathML of its own, so the scripts come first.
-    for source in sorted(body.css(_SOURCES), key=lambda node: node.tag != "script"):
+    for source in sorted(tree.css(_SOURCES, tree.body), key=lambda node: node.tag != "script"):
         wrappers = [source, *_wrappers_of(source)]
         if any(node.mem_id in written for node in wrappers) or not (latex := _latex_of(source)):
             continue

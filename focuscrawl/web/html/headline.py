@@ -2,9 +2,10 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.web.html.links import squeeze
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.locating.urls import host_of, path_of
 from focuscrawl.web.template import title_parts
 
@@ -14,7 +15,7 @@ _ONLY_ITS_HEAD = re.compile(r"title|head|hero|banner", re.I)
 _MAX_HEADINGS, _MAX_LEVELS = 30, 4
 
 
-def title_of(tree: LexborHTMLParser, url: str, metas: dict[str, str]) -> str:
+def title_of(tree: Tree, url: str, metas: dict[str, str]) -> str:
     """The title without the site's name. Where it is only that name, the page's heading takes its place."""
     title, shared = _declared_title(tree), squeeze(metas.get("og:title", ""))
     host = host_of(url).removeprefix("www.")
@@ -39,7 +40,7 @@ def title_of(tree: LexborHTMLParser, url: str, metas: dict[str, str]) -> str:
     return _without(shared if shared and _letters(title) in site_names else title, site_names)
 
 
-def headline_of(tree: LexborHTMLParser) -> LexborNode | None:
+def headline_of(tree: Tree) -> LexborNode | None:
     """The longest heading that is part of the title. The site's name is in the title too, but it links home."""
     title = _declared_title(tree).casefold()
     best, longest = None, 0
@@ -50,7 +51,7 @@ def headline_of(tree: LexborHTMLParser) -> LexborNode | None:
     return best
 
 
-def post_of(tree: LexborHTMLParser) -> LexborNode | None:
+def post_of(tree: Tree) -> LexborNode | None:
     """The nearest element around the headline that is named as a post, and holds more than the post's head."""
     node = headline.parent if (headline := headline_of(tree)) else None
     for _ in range(_MAX_LEVELS):
@@ -63,7 +64,7 @@ def post_of(tree: LexborHTMLParser) -> LexborNode | None:
     return None
 
 
-def _declared_title(tree: LexborHTMLParser) -> str:
+def _declared_title(tree: Tree) -> str:
     node = tree.css_first("title")
     if node and node.parent and node.parent.tag != "head":  # An icon has a title too.
         node = tree.css_first("title:not(svg title)")

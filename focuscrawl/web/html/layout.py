@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
+from focuscrawl.web.html.tree import Tree
+
 LABEL = "data-list-label"
 _SIGNS_OF_LAYOUT = "table table, h1, h2, h3, pre, td > p + p, td > div + div"
 _LINE_NUMBERS = (
-    ":is(.ln, .lnt, .gutter, .select-none, [class*=lineno], [class*=linenum i], [class*=line-num], "
-    "[style*=user-select])"
+    ".ln, .lnt, .gutter, .select-none, [class*=lineno], [class*=linenum i], [class*=line-num], [style*=user-select]"
 )
-_GUTTERS = "td:is(.gutter, .linenos, .blob-num, .hljs-ln-numbers, .crayon-nums, .line_numbers)"
+_GUTTERS = "td.gutter, td.linenos, td.blob-num, td.hljs-ln-numbers, td.crayon-nums, td.line_numbers"
 _COUNTING = re.compile(r"[\d\s|:.]*")
 _UNNUMBERED = re.compile(r"list-style(?:-type)?:\s*none|list-none|unstyled|comment|carousel|breadcrumb")
 _ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix", 5: "v"}
@@ -26,16 +27,17 @@ def remove(nodes: Iterable[LexborNode]) -> None:
             part.decompose(recursive=False)  # It is only unlinked, so its descendants may still be asked about.
 
 
-def remove_line_numbers(body: LexborNode) -> None:
+def remove_line_numbers(tree: Tree) -> None:
     """They would run into their code."""
-    for node in body.css(f"pre, {_GUTTERS}"):
-        for number in [node] if node.tag == "td" or _is_gutter(node) else node.css(_LINE_NUMBERS):
+    marked = tree.may_have(_LINE_NUMBERS)
+    for node in tree.css(f"pre, {_GUTTERS}"):
+        for number in [node] if node.tag == "td" or _is_gutter(node) else tree.css(_LINE_NUMBERS, node) if marked else ():
             if number.is_element_node and _COUNTING.fullmatch(text := number.text()) and text.strip():
                 number.decompose(recursive=False)
 
 
-def spell_out(content: LexborNode) -> None:
-    for node in content.css("ol, table"):
+def spell_out(lists_and_tables: Iterable[LexborNode]) -> None:
+    for node in lists_and_tables:
         if node.tag == "ol":
             _label_items(node)
         elif node.css_first("[rowspan], [colspan]") and not lays_out_page(node):

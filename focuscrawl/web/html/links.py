@@ -5,9 +5,10 @@ from collections.abc import Callable, Container
 from functools import lru_cache
 from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.core.records import Link, Relation
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.locating.urls import hide_passwords, normalise, origin_of
 from focuscrawl.web.media import FEED, extension_of, kind_of_extension, kind_of_type
 from focuscrawl.web.template import title_parts
@@ -51,7 +52,7 @@ def link_resolver(base: str, encoding: str) -> LinkResolver:
 
 
 def find_links(
-    tree: LexborHTMLParser, target_of: LinkResolver, title: str, *, images: bool = False, fetched: Container[str] = ()
+    tree: Tree, target_of: LinkResolver, title: str, *, images: bool = False, fetched: Container[str] = ()
 ) -> tuple[Link, ...]:
     """Links in page order, one for each URL. There is one more than MAX_LINKS if the page has too many."""
     in_menu = {node.mem_id for menu in tree.css(MENUS)[:_MAX_MENUS] for node in menu.css("a")}
@@ -115,7 +116,7 @@ def _headline(title: str, headings: list[str]) -> str:
 
 
 def _describe_recordings(
-    links: dict[str, Link], untitled: dict[str, str], headline: str, tree: LexborHTMLParser
+    links: dict[str, Link], untitled: dict[str, str], headline: str, tree: Tree
 ) -> None:
     own_headings = len(set(untitled.values())) > 1
     summary = tree.css_first("meta[name=description], meta[property='og:description']")

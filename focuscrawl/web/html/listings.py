@@ -6,30 +6,32 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.web.html.links import LinkResolver, squeeze
 from focuscrawl.web.html.markup import Markup
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import host_of, path_of
 
-_TITLE_LINKS = "a[href]:is(h1 a, h2 a, h3 a, h4 a, [rel~=bookmark], [class*=title] > a, [class*=title] > span > a)"
+_TITLE_LINKS = (
+    "h1 a[href], h2 a[href], h3 a[href], h4 a[href], a[href][rel~=bookmark], [class*=title] > a[href], "
+    "[class*=title] > span > a[href]"
+)
 _WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"
 _SIDELINE = re.compile(r"sidebar|widget(?! blog)|related|comment|menu|\bnav|popular|recent|breadcrumb")
 _FILING = re.compile(r"tag|categ|label|meta|posted|topic|taxonom|catlinks|byline|info|post|entry|article")
 _CLOUD = re.compile(r"cloud|sidebar|menu|cat-item|\bnav")
-_BREADCRUMBS = (
-    ":is([class*=breadcrumb], [id*=breadcrumb], [aria-label=breadcrumb i], [itemtype*=BreadcrumbList]) a[href]"
-)
+_BREADCRUMBS = ":is([class*=breadcrumb], [id*=breadcrumb], [aria-label=breadcrumb i], [itemtype*=BreadcrumbList]) a[href]"
 # WordPress and WooCommerce put these on each post.
 _POST_CLASS = re.compile(r"(?:^| )(?:category|tag|product_cat|product_tag)-([^\s%]*[^\s\d%][^\s%]*)")
-# How site software names a page's section without a tag link, by a word that shows that the markup is there.
-_DECLARATIONS = {
-    "article:": "meta[property='article:section'], meta[property='article:tag']",
-    "current-menu-parent": ".menu-item-type-taxonomy.current-menu-parent > a",
-    "quarto-category": ".quarto-title .quarto-category",
-    "dt-tag": ".dt-tags > *",
-}
+# How site software names a page's section without a tag link.
+_DECLARATIONS = (
+    "meta[property='article:section'], meta[property='article:tag']",
+    ".menu-item-type-taxonomy.current-menu-parent > a",
+    ".quarto-title .quarto-category",
+    ".dt-tags > *",
+)
 _MAX_ENTRIES = 500
 _MAX_FILED = 15  # More tags than this side by side are a tag cloud.
 _TEASER_CHARS = 2000
@@ -50,7 +52,7 @@ class Filing(NamedTuple):
 
 
 def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sections: bool) -> Filing:
-    tree, may_have_sections = markup.tree, links_to_sections or "hentry" in markup.source
+    tree, may_have_sections = markup.tree, links_to_sections or markup.tree.may_have(".hentry")
     titles: dict[str, LexborNode] = {}
     for node in _title_links(tree):
         target = target_of(node.attributes.get("href") or "")
@@ -69,7 +71,7 @@ def find_filing(markup: Markup, url: str, target_of: LinkResolver, links_to_sect
                 [name for name in names if name][-1:] if node.tag == "a" else (n for n in names if n not in filed[""])
             )
         filed[owner] += names
-    declared = list(_declared_sections(markup))
+    declared = list(_declared_sections(tree))
     filed[""] += [*declared, *_sections_above(markup, url, target_of)]
     entries = {
         target: Entry(
@@ -98,7 +100,7 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     return tuple(first.values())
 
 
-def _title_links(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+def _title_links(tree: Tree) -> Iterator[LexborNode]:
     yield from tree.css(_TITLE_LINKS)[: 2 * _MAX_ENTRIES]
     for heading in tree.css(_WRAPPED_TITLES)[:_MAX_ENTRIES]:
         yield from islice((up for up in _ancestors(heading) if up.tag == "a"), 1)
@@ -146,7 +148,7 @@ def _blocks(titles: list[LexborNode]) -> list[list[LexborNode]]:
     return blocks
 
 
-def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[tuple[LexborNode, list[str]]]:
+def _filing_marks(tree: Tree, target_of: LinkResolver) -> Iterator[tuple[LexborNode, list[str]]]:
     """Elements that file their post, each with the names that it gives."""
     groups: defaultdict[int, list[tuple[LexborNode, list[str]]]] = defaultdict(list)
     posts = [
@@ -177,21 +179,18 @@ def _filing_marks(tree: LexborHTMLParser, target_of: LinkResolver) -> Iterator[t
     yield from posts
 
 
-def _declared_sections(markup: Markup) -> Iterator[str]:
-    tree, source = markup.tree, markup.source  # A look at the source is far quicker than a walk of the tree.
-    for selector in (selector for sign, selector in _DECLARATIONS.items() if sign in source):
+def _declared_sections(tree: Tree) -> Iterator[str]:
+    for selector in _DECLARATIONS:
         for node in tree.css(selector)[: 2 * _MAX_FILED]:
             yield squeeze(node.attributes.get("content") or node.text())[:_NAME_CHARS]
 
 
 def _sections_above(markup: Markup, url: str, target_of: LinkResolver) -> Iterator[str]:
-    tree, source = markup.tree, markup.source
-    for crumb in tree.css(_BREADCRUMBS)[1:7] if "readcrumb" in source else ():  # The first is the site itself.
+    tree = markup.tree
+    for crumb in tree.css(_BREADCRUMBS)[1:7] if "readcrumb" in markup.source else ():  # The first is the site itself.
         if target_of(crumb.attributes.get("href") or "") not in (None, url):
             yield squeeze(crumb.text(separator=" "))[:_NAME_CHARS]
-    for up in (
-        tree.css("[rel=up][href], a[accesskey=u i][href]")[:1] if 'rel="up"' in source or "accesskey" in source else ()
-    ):
+    for up in tree.css("[rel=up][href], a[accesskey=u i][href]")[:1]:
         if (chapter := target_of(up.attributes["href"] or "")) and chapter != url:
             yield last_slug(chapter)
 

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Container, Iterable
 
-from selectolax.lexbor import LexborHTMLParser
-
 from focuscrawl.core.records import Document, Link, Role
 from focuscrawl.core.restrictions import TDM_RESERVED
 from focuscrawl.web.html.headline import title_of
@@ -14,6 +12,7 @@ from focuscrawl.web.html.markup import interjections_in, parse
 from focuscrawl.web.html.provenance import provenance_of
 from focuscrawl.web.html.roles import markers_of, related_links, role_of
 from focuscrawl.web.html.search_box import search_template
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.language import detect_language
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
 from focuscrawl.web.locating.urls import normalise, resolve
@@ -59,7 +58,7 @@ def read_html(
             (attributes.get("http-equiv") or "").lower() == "refresh" and meta.parent and meta.parent.tag != "noscript"
         ):
             refresh = refresh or REFRESH.match(content)
-    has_rsl = RSL_TYPE in markup.source and tree.css_first(f":is(link, script)[type='{RSL_TYPE}']") is not None
+    has_rsl = tree.css_first(f"link[type='{RSL_TYPE}'], script[type='{RSL_TYPE}']") is not None
     title = title_of(tree, url, metas)[:300]
     provenance = provenance_of(tree, url)
     target_of = link_resolver(base, encoding)
@@ -69,16 +68,16 @@ def read_html(
     filing = find_filing(markup, url, target_of, tagged)
     markers, declared = markers_of(tree, url), (tree.root and tree.root.attributes.get("lang")) or ""
     canonical_url = (canonical and normalise(canonical.attributes["href"] or "", base)) or ""
-    search = search_template(tree, url, base) if "<form" in markup.source or "<FORM" in markup.source else ""
+    search = search_template(tree, url, base)
     _, text = main = markup.content(markers.thread)
-    role = role or role_of(markers, url, main, links, filing)
+    role = role or role_of(tree, markers, url, main, links, filing)
     links = related_links(url, role, links, filing)
     forward = (refresh and normalise(refresh[2], base, encoding)) or ""
     if forward == url:
         forward = ""
     elif refresh and forward and int(refresh[1] or 0) > 0 and len(text) > _SHELL_CHARS:
         links, forward = (*links, Link(forward, place="meta")), ""
-    whole = LexborHTMLParser(markup.source) if len(text) < _SHELL_CHARS and "<script" in markup.source.lower() else None
+    whole = Tree(markup.source) if len(text) < _SHELL_CHARS and tree.may_have("script") else None
     if whole and not forward and (href := _script_redirect(whole)):
         forward = "" if (target := normalise(href, base, encoding)) in (None, url) else str(target)
     return Document(
@@ -97,7 +96,7 @@ def read_html(
         sections=filing.sections if role == Role.CONTENT else _names_of_listing(url),
         search=search,
         truncated=truncated,
-        interjections=interjections_in(*main),
+        interjections=interjections_in(tree, *main),
         tags=filing.tags,
         restrictions=in_markup(rules, tdm_value, has_rsl),
     )
@@ -122,7 +121,7 @@ def robots_rules(values: Iterable[str], agent: str) -> set[str]:
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
 
 
-def _runs_scripts(tree: LexborHTMLParser, text: str) -> bool:
+def _runs_scripts(tree: Tree, text: str) -> bool:
     """Whether a nearly empty page has scripts that are likely to fill it."""
     if not any("json" not in (script.attributes.get("type") or "") for script in tree.css("script")):
         return False
@@ -130,7 +129,7 @@ def _runs_scripts(tree: LexborHTMLParser, text: str) -> bool:
     return len(text) < 60 or "javascript" in text.lower() or any(len(node.text(strip=True)) < 20 for node in mounts)
 
 
-def _script_redirect(tree: LexborHTMLParser) -> str:
+def _script_redirect(tree: Tree) -> str:
     """Where a one-line script sends every visitor."""
     lines = [script.text() for script in tree.css("script:not([src])")]
     for line in (*lines, (tree.body and tree.body.attributes.get("onload")) or ""):

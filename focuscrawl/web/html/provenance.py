@@ -7,13 +7,14 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.core.records import Provenance
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.html.links import squeeze
 from focuscrawl.web.html.published import published_day
 from focuscrawl.web.html.surroundings import SHORT_CHARS, Surroundings, ancestors, label_of
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.locating.urls import resolve
 from focuscrawl.web.names import INTRODUCTION, PARTICLES, authors_in, conjunctions
 
@@ -36,7 +37,7 @@ _LICENCE = re.compile("license|/publicdomain/", re.I)
 _CITES_A_BOOK = re.compile(r"^(?:ISBN|Publisher)\b", re.M)
 
 
-def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
+def provenance_of(tree: Tree, url: str) -> Provenance:
     """Call this before the tree is pruned to its main content."""
     try:
         return _search(tree, url)
@@ -44,7 +45,7 @@ def provenance_of(tree: LexborHTMLParser, url: str) -> Provenance:
         return Provenance()
 
 
-def _search(tree: LexborHTMLParser, url: str) -> Provenance:
+def _search(tree: Tree, url: str) -> Provenance:
     records = list(_records(tree))
     by_id = {record["@id"]: record for record in records if isinstance(record.get("@id"), str) and "name" in record}
     # The page's own work comes before the page, and reviews or comments inside it do not count.
@@ -76,7 +77,7 @@ def _bylines(page: Surroundings, language: str) -> Iterator[list[str]]:
             yield names.split("; ") if "; " in names else [first]
 
 
-def _records(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
+def _records(tree: Tree) -> Iterator[dict[str, Any]]:
     for script in tree.css("script[type='application/ld+json']")[:30]:
         with suppress(ValueError, RecursionError):
             for top in _objects(json.loads(script.text(), strict=False)):
@@ -138,7 +139,7 @@ def _name_in(node: LexborNode) -> str:
 
 
 def _licences(
-    tree: LexborHTMLParser, url: str, works: list[dict[str, Any]], metas: dict[str, list[str]]
+    tree: Tree, url: str, works: list[dict[str, Any]], metas: dict[str, list[str]]
 ) -> Iterator[str | None]:
     for work in works:
         given = work.get("license")

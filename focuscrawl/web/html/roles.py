@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.core.fitted import fitted
 from focuscrawl.core.records import Link, Relation, Role
 from focuscrawl.web.html.listings import Filing, section_names
-from focuscrawl.web.locating.listing_urls import Shape, listing_url
+from focuscrawl.web.html.tree import Tree
+from focuscrawl.web.locating.listing_urls import ListingUrl, Shape, listing_url
 from focuscrawl.web.locating.urls import path_of
 
 _LISTING_CLASSES = frozenset(
@@ -38,7 +39,7 @@ class Markers(NamedTuple):
     thread: bool
 
 
-def markers_of(tree: LexborHTMLParser, url: str) -> Markers:
+def markers_of(tree: Tree, url: str) -> Markers:
     nodes = tree.css(f"script[type='application/ld+json'], meta[property='og:type'], time, article, {_COMMENT_FORM}")
     tags = [node.tag for node in nodes]
     schema = " ".join(node.text() for node, tag in zip(nodes, tags, strict=True) if tag == "script")
@@ -53,24 +54,25 @@ def markers_of(tree: LexborHTMLParser, url: str) -> Markers:
     )
 
 
-def role_of(markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing) -> Role:
-    chance = fitted("role").chances(_features(markers, url, content, links, filing))[0]
+def role_of(tree: Tree, markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing) -> Role:
+    chance = fitted("role").chances(_features(tree, markers, url, content, links, filing))[0]
     return Role.LISTING if chance >= 0.5 else Role.CONTENT
 
 
 def _features(
-    markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing
+    tree: Tree, markers: Markers, url: str, content: Content, links: tuple[Link, ...], filing: Filing
 ) -> dict[str, float]:
     own, entries = listing_url(url), filing.entries.values()
     single = not markers.classes.isdisjoint(_CONTENT_CLASSES)
     node, text = content
-    lines = [line for line in text[:_JUDGED_CHARS].split("\n") if line.strip()]
+    lines = list(filter(str.strip, text[:_JUDGED_CHARS].split("\n")))
     # A link that makes up a list's item is an entry. One inside a sentence is a reference.
-    listed = node.css("li > a:only-child, li > p > a:only-child, td > a, dt a")[:_MAX_ITEMS] if node else []
+    listed = tree.css("li > a:only-child, li > p > a:only-child, td > a, dt a", node)[:_MAX_ITEMS] if node else []
     items = [size for item in listed if item.parent and 2 * (size := len(item.text())) > len(item.parent.text())]
     anchors = [link.anchor for link in links if not link.menu]
     teasers = "".join("".join(entry.teaser for entry in entries).split())
-    starts = ["".join(line.split())[:30] for line in lines[:40] if len(line) > 60]
+    starts = ["".join(line.split())[:30] for line in lines[:40] if len(line) > 60] if teasers else []
+    lengths = list(map(len, lines))
     return {
         "section_url": own.shape == Shape.SECTION,
         "archive_url": own.shape == Shape.ARCHIVE or own.number > 0,
@@ -87,7 +89,7 @@ def _features(
         "item_length": sum(items) / (len(items) + 1),
         "dates": markers.dates,
         "articles": markers.articles,
-        "further_pages": any(_is_further_page(link.url, url) for link in links),
+        "further_pages": any(_is_further_page(listing_url(link.url), own) for link in links),
         "content_class": single,
         "content_schema": 0 < len(_CONTENT_SCHEMA.findall(markers.schema)) < 3,
         "declared_article": markers.declared_type in ("article", "product"),
@@ -95,8 +97,8 @@ def _features(
         "names_itself": filing.names_itself,
         "comment_form": markers.comment_form,
         "filed": bool(filing.sections),
-        "longest_line": max(map(len, lines), default=0),
-        "prose_share": sum(len(line) for line in lines if len(line) > 150) / (sum(map(len, lines)) + 1),
+        "longest_line": max(lengths, default=0),
+        "prose_share": sum(length for length in lengths if length > 150) / (sum(lengths) + 1),
     }
 
 
@@ -105,7 +107,7 @@ def related_links(url: str, role: Role, links: tuple[Link, ...], filing: Filing)
     related, listing = [], role == Role.LISTING
     for link in links:
         target = listing_url(link.url)
-        if listing and _is_further_page(link.url, url):
+        if listing and _is_further_page(target, listing_url(url)):
             link = link._replace(relation=Relation.NEXT.value, menu=False)
         elif target.shape == Shape.SECTION or link.relation == Relation.SECTION:
             names = section_names(link.url, "" if target.number else link.anchor)
@@ -119,6 +121,5 @@ def related_links(url: str, role: Role, links: tuple[Link, ...], filing: Filing)
     return tuple(related)
 
 
-def _is_further_page(target: str, url: str) -> bool:
-    theirs, ours = listing_url(target), listing_url(url)
-    return theirs.series == ours.series and theirs.number != ours.number
+def _is_further_page(theirs: ListingUrl, ours: ListingUrl) -> bool:
+    return theirs.number != ours.number and theirs.series == ours.series

@@ -5,6 +5,7 @@ from urllib.parse import quote_plus, urlencode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from focuscrawl.web.html.tree import Tree
 from focuscrawl.web.locating.urls import host_of, normalise, resolve
 
 WORDS = "{searchTerms}"
@@ -16,7 +17,7 @@ _SECRET_FIELD = re.compile(r"token|nonce|csrf|sess|^sid$", re.I)
 _MAX_FORMS = 10
 
 
-def search_template(tree: LexborHTMLParser, url: str, base: str) -> str:
+def search_template(tree: Tree, url: str, base: str) -> str:
     """The URL of the page's first search form on its own host, with WORDS in it; '' if there is none."""
     for form in tree.css("form")[:_MAX_FORMS]:
         action = form.attributes.get("action") or ""

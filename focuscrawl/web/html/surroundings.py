@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice, takewhile
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from focuscrawl.web.dates import iso_date
 from focuscrawl.web.html.headline import headline_of
 from focuscrawl.web.html.links import squeeze
+from focuscrawl.web.html.tree import Tree
 
 SHORT_CHARS = 150
 
@@ -23,7 +24,7 @@ _OPENING_CHARS, _LABEL_CHARS, _CARD_TITLE_WORDS = 600, 40, 3
 class Surroundings:
     """Each part is worked out only when it is asked for, as most pages declare their date and author."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: Tree) -> None:
         self._tree = tree
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from itertools import repeat
 
 from selectolax.lexbor import LexborNode
@@ -27,7 +28,7 @@ _CELL_START = re.compile(r"""<t[dh]\b(?:[^>"]++|"[^"]*+")*+>""")
 _BREAK_IN_CELL = re.compile(r"""</?(?:p|div|br|li|ul|ol|h[4-6])\b(?:[^>"]++|"[^"]*+")*+>""")
 _COLUMN_GAP = re.compile(" ?\x04 ?")
 _LABELLED_ITEM = re.compile(
-    rf""" {LABEL}="([-\w]+)"[^<>]*>(?:\s*<(?:p|div|h[1-6])\b[^<>]*>)*+(?!\s*(?:</li>|<[ou]l))"""
+    rf"""{LABEL}="([-\w]+)"[^<>]*>(?:\s*<(?:p|div|h[1-6])\b[^<>]*>)*+(?!\s*(?:</li>|<[ou]l))"""
 )
 _SCRIPT = re.compile(r"<su([pb])\b[^<>]*>((?:[^<]++|<(?!/?su[pb]\b))*+)</su\1>")
 _SIGNS = "0123456789+-\u2212\u2013=()"
@@ -35,25 +36,28 @@ _SHIFTED = {"p": str.maketrans(_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻�
 # Endings of ordinals and titles, marks such as [1] or ®, and small print mean the same on the line.
 _READS_THE_SAME = re.compile(r"st|nd|rd|th|[eè]re?|re|i?[eè]me|nde|me|lle|[ºª]|TM|SM|\[.*|\W*|.*\w\w \w\w.*", re.S)
 _ORDINAL_LETTERS = {"a": "ᵃ", "e": "ᵉ", "o": "ᵒ"}
-_SPACES = re.compile("  +")
 
 
-def text_of(node: LexborNode) -> str:
-    pieces = _PREFORMATTED.split(with_scripts(node.html or ""))
+def text_of(node: LexborNode, may_have: Callable[[str], bool] = lambda selector: True) -> str:
+    """`may_have` tells which elements the page lacks, which saves a pass over the markup for each."""
+    markup = with_scripts(node.html or "") if may_have("sup, sub") else node.html or ""
+    markup = _LABELLED_ITEM.sub(r"\g<0>\1. ", markup) if LABEL in markup else markup
+    pieces = _PREFORMATTED.split(markup) if may_have("pre") else [markup]
+    if may_have("table"):
+        pieces[::2] = (_TABLE.sub(_with_columns, piece) for piece in pieces[::2])
     texts = (_preformatted(piece) if number % 2 else _flowing(piece) for number, piece in enumerate(pieces))
     return "\n\n".join(filter(None, texts))
 
 
 def _flowing(markup: str) -> str:
-    """Every pattern here starts with a fixed character, which makes it many times as fast."""
-    markup = _TABLE.sub(_with_columns, _LABELLED_ITEM.sub(r"\g<0>\1. ", markup))
+    """Every pattern here starts with a rare character, which makes it many times as fast."""
     text = _without_tags(markup, _MARKS)
     text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\xa0", " ")
-    text = _SPACES.sub(" ", text) if "  " in text else text
-    text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub(_PARAGRAPH, text))
+    text = " ".join(filter(None, map(str.strip, _PARAGRAPH_BREAK.sub(_PARAGRAPH, text).split("  "), repeat(" "))))
+    text = _LINE_BREAK.sub("\n", text).replace(" \n", "\n") if _LINE in text else text
     if _CELL in text:
         text = _CELL_GAP.sub("\t", text).replace(" \t", "\t").replace("\t\n", "\n")
-    text = "\n\n".join(filter(None, map(str.strip, text.replace(" \n", "\n").split(_PARAGRAPH))))
+    text = "\n\n".join(filter(None, map(str.strip, text.split(_PARAGRAPH))))
     return _COLUMN_GAP.sub("\t", text) if _COLUMN in text else text
 
 
