@@ -160,11 +160,11 @@ class Replay:
     def named_in_robots(self, record: UrlRecord) -> PageLinks:
         named = [Link(url, relation=Relation.SITEMAP.value) for url in self.web.named_sitemaps.get(record.host, ())]
         referrer = Referrer(record, NEUTRAL_SCORE, len(self.fetched), len(named))
-        return PageLinks(referrer, list(map(analysis.analyse_link, named)), is_visit=False)
+        return PageLinks(referrer, analysis.analyse_links(named), is_visit=False)
 
     def links_of_list(self, record: UrlRecord, links: Sequence[Link]) -> PageLinks:
         language = self.learner.memory.language_of(record.host)
-        return links_of_list(record, [analysis.analyse_link(link, language) for link in links], len(self.fetched))
+        return links_of_list(record, analysis.analyse_links(links, language), len(self.fetched))
 
     def pop(self) -> UrlRecord:
         while True:
@@ -199,7 +199,8 @@ def _run_batch(work: Callable[[Task, Web], T], tasks: list[Task]) -> list[T]:
     web, results = load_web(tasks[0]["web"]), []
     # Runs on one web read the same pages, and a replay looks for no duplicates.
     terms_of = cached({}, key=lambda page: (page.url, page.title, page.text))(analysis.terms_of)
-    with patch.multiple(analysis, analyse_link=cache(analysis.analyse_link), terms_of=terms_of, fingerprint_of=len):
+    analyse_links = cached({}, key=lambda links, language="": (*links, language))(analysis.analyse_links)
+    with patch.multiple(analysis, analyse_links=analyse_links, terms_of=terms_of, fingerprint_of=len):
         for task in tasks:
             gc.freeze()
             results.append(work(task, web))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum, IntFlag, StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -215,9 +215,9 @@ class PageSample(NamedTuple):
 
     id: int
     listing: bool
-    lines: Ints
-    title_parts: Ints
-    links: Ints
+    lines: Sequence[int]
+    title_parts: Sequence[int]
+    links: Sequence[int]
     targets: list[str]
 
 

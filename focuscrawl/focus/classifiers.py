@@ -10,8 +10,9 @@ from focuscrawl.core.records import Floats, Ints, TermVector
 from focuscrawl.focus.memory import by_term_id
 from focuscrawl.focus.text.word_vectors import unit_rows
 
-FIRST_LESSON = 8  # Fewer rows teach a classifier nothing, and a crawl so short need not load scikit-learn.
+FIRST_LESSON = 8  # Fewer rows teach a classifier nothing.
 _PAGES_SLACK, _SPREAD_SLACK, _MEAN_SLACK = 20, 3, 10
+_COMMON_TERM = 1 / 20  # Of the rows.
 _LENGTH_SLACK = 0.1  # Keeps a row that shares only a word or two with the others from looking just like them.
 
 
@@ -35,16 +36,22 @@ class Space:
         return Direction(weights, self.rows @ weights - votes * self._squares)
 
     def classifier(self, targets: Floats, trust: Floats) -> Direction:
-        """Ridge regression on the targets, less their mean, with its leave-one-out scores."""
+        """Ridge regression on the targets, less their mean, with its leave-one-out scores.
+
+        scikit-learn's RidgeCV gives the same, but takes several times as long, and a second and 60 MiB to import.
+        """
         if len(targets) < FIRST_LESSON or not self._squares.any():
             return self.mean_of(np.zeros(len(targets)))
-        from sklearn import config_context
-        from sklearn.linear_model import RidgeCV
+        from scipy.linalg.lapack import spotrf, strtri
 
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            ridge = RidgeCV([1.0], fit_intercept=False, scoring=lambda *_, **__: 0.0, store_cv_results=True)
-            ridge.fit(self.rows, targets - targets.mean(), trust)
-        return Direction(ridge.coef_, ridge.cv_results_[:, 0])
+        products, centred = self._products(), (targets - targets.mean()).astype(np.float32)
+        products[np.diag_indices(len(targets))] += 1 / trust
+        root = strtri(spotrf(products.T, overwrite_a=True)[0], overwrite_c=True)[0]  # Of the products' inverse.
+        votes = root @ (centred @ root)
+        return Direction(votes @ self.rows, centred - votes / np.einsum("ij,ij->i", root, root))
+
+    def _products(self) -> Floats:
+        return np.asarray(self.rows @ self.rows.T)
 
 
 class TermSpace(Space):
@@ -69,6 +76,12 @@ class TermSpace(Space):
         return sparse.csr_array(
             (weights, self._column_of[ids].astype(np.int32), offsets), shape=(len(vectors), len(self.terms))
         )
+
+    def _products(self) -> Floats:
+        """Dense products are quicker for common terms, and sparse ones for the rest."""
+        is_common = np.bincount(self.rows.indices, minlength=len(self.terms)) > self.rows.shape[0] * _COMMON_TERM
+        common, rare = self.rows[:, is_common].toarray(), self.rows[:, ~is_common]
+        return np.asarray(common @ common.T + (rare @ rare.T).toarray())
 
     def table_of(self, direction: Direction) -> Floats:
         """The weight of each term id in a vector that has not been projected, before its length is divided out."""

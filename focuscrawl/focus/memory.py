@@ -86,10 +86,14 @@ def fetched_page(record: UrlRecord, document: Document, outlinks: Ints) -> Train
 
 
 def vector_of(ids: Ints, language: str) -> TermVector:
-    ids, first, counts = np.unique(ids, True, return_counts=True)
-    weights = (1 + np.log(counts, dtype=np.float32)) * _idf_table(language)[ids]
-    kept = np.lexsort((first, -weights))[:_VECTOR_TERMS]
-    return TermVector(ids[kept], unit_rows(weights[kept]))
+    """Its weightiest terms. Of those that weigh the same, the earlier ones are kept."""
+    # Sorting numbers that carry a position in their low half is several times as fast as a stable sort.
+    placed = np.sort(ids.astype(np.int64) << 32 | np.arange(len(ids)))
+    edges = np.append(np.diff(placed >> 32, prepend=-1).nonzero()[0], len(ids))
+    first = placed[edges[:-1]] & 0xFFFFFFFF
+    weights = (1 + np.log(edges[1:] - edges[:-1], dtype=np.float32)) * _idf_table(language)[ids[first]]
+    kept = (-weights.view(np.int32).astype(np.int64) << 32 | first).argsort()[:_VECTOR_TERMS]
+    return TermVector(ids[first[kept]], unit_rows(weights[kept]))
 
 
 @lru_cache(maxsize=12)
@@ -170,10 +174,10 @@ class LinkGraph:
         """-1 for a page that is not remembered."""
         return np.fromiter(map(self._row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
 
-    def siblings(self, rows: Ints, positions: Ints, radius: int) -> tuple[Floats, Floats]:
-        """How many links near each position were fetched, and the sum of their scores."""
+    def siblings(self, rows: Ints, positions: Ints, radius: int | Ints) -> tuple[Floats, Floats]:
+        """How many links near each position were fetched, and the sum of their scores. A column of radii gives rows."""
         first, end = self._offsets[rows], self._offsets[rows + 1]
-        low = np.minimum(first + (positions - radius).clip(0), end)
+        low = np.minimum(first + np.maximum(positions - radius, 0), end)
         high = np.where(rows >= 0, np.minimum(first + positions + radius + 1, end), low)
         return self._fetched[high] - self._fetched[low], self._found[high] - self._found[low]
 

@@ -1,12 +1,11 @@
 """Work on many URLs' terms at once, although each has another number of them."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 
 from focuscrawl.core.records import Floats, Ints
-from focuscrawl.focus.text.lexicon import pack_terms
+from focuscrawl.focus.text.lexicon import ids_of, term_id
 
 
 class RaggedGroups:
@@ -14,7 +13,8 @@ class RaggedGroups:
 
     def __init__(self, counts: Ints) -> None:
         self.counts = counts
-        self._owner = np.repeat(np.arange(len(counts)), counts)
+        self._owner, self._filled = np.arange(len(counts)).repeat(counts), counts.nonzero()[0]
+        self._starts = (counts.cumsum() - counts)[self._filled]
 
     def total(self, values: Floats) -> Floats:
         return np.bincount(self._owner, values, len(self.counts))
@@ -24,9 +24,9 @@ class RaggedGroups:
         return self.total(values) / (self.counts + 1)
 
     def best(self, values: Floats) -> Floats:
-        best, filled = np.zeros(len(self.counts)), self.counts > 0
+        best = np.zeros(len(self.counts))
         if len(values):
-            best[filled] = np.maximum.reduceat(values, (np.cumsum(self.counts) - self.counts)[filled])
+            best[self._filled] = np.maximum.reduceat(values, self._starts)
         return best
 
 
@@ -36,9 +36,8 @@ def unpack(chunks: Iterable[bytes], dtype: np.dtype) -> tuple[np.ndarray, Ragged
     return np.frombuffer(b"".join(chunks), dtype), RaggedGroups(counts)
 
 
-_PACKED_TERMS = lru_cache(30_000)(pack_terms)
-
-
 def term_groups(texts: Iterable[str]) -> tuple[Ints, RaggedGroups]:
     """The term ids in each of these strings of terms."""
-    return unpack(map(_PACKED_TERMS, texts), np.dtype("i"))
+    ids = ids_of(" | ".join([*texts, ""]))
+    is_end = ids == term_id("|")
+    return ids[~is_end], RaggedGroups(np.diff(is_end.nonzero()[0], prepend=-1) - 1)

@@ -51,9 +51,7 @@ class TemplateLearner:
             return None
         lines, titles = before.lines ^ after.lines, before.title_parts ^ after.title_parts
         return [
-            page.id
-            for page in samples
-            if not titles.isdisjoint(page.title_parts.tolist()) or not lines.isdisjoint(page.lines.tolist())
+            page.id for page in samples if not titles.isdisjoint(page.title_parts) or not lines.isdisjoint(page.lines)
         ]
 
     def _host(self, host: str) -> _Host:

@@ -25,34 +25,35 @@ def fingerprint_of(text: str) -> Fingerprint:
     digest = blake2b(flat, digest_size=12).hexdigest() if flat else ""
     # One-permutation MinHash: the least hash in each of 128 ranges.
     shingles = np.sort(_shingles(flat[:_MAX_BYTES], 3))
-    ranges = shingles >> np.uint64(57)
-    first = _changes(ranges)
+    least = shingles[_changes(shingles >> 57)]
     minhash = np.full(_BINS, _EMPTY, dtype="<u2")
-    minhash[ranges[first]] = (shingles[first] >> np.uint64(16)) % np.uint64(_EMPTY)
+    minhash[least >> 57] = (least >> 16) % _EMPTY
     # Within lines and without digits, so that new dates or reordered rows add nothing.
-    masked = _spell_measurements(data[: _MAX_BYTES // 20]).translate(None, _DIGITS).replace(b"\n", bytes(16) + b" ")
-    sample = np.sort((_shingles(masked, 2) >> np.uint64(32)).astype("<u4"))
+    masked = _without_digits(data[: _MAX_BYTES // 20]).replace(b"\n", bytes(16) + b" ")
+    sample = np.sort((_shingles(masked, 2) >> 32).astype("<u4"))
     return Fingerprint(digest, minhash.tobytes(), sample[_changes(sample)][:_SAMPLE].tobytes())
 
 
-def _spell_measurements(data: bytes) -> bytes:
-    """In a table of times, prices or readings the figures are the text, so they must survive the loss of digits."""
-    if len(data) - len(data.translate(None, _DIGITS)) < max(30, len(data) / 10):
-        return data
+def _without_digits(data: bytes) -> bytes:
+    """In a table of times, prices or readings the figures are the text, so those are spelt in letters."""
+    rest = data.translate(None, _DIGITS)
+    if len(data) - len(rest) < max(30, len(data) / 10):
+        return rest
     spelt, count = _MEASUREMENT.subn(lambda match: match[0].translate(_AS_LETTERS), data)
-    return spelt if count >= 10 else data
+    return spelt.translate(None, _DIGITS) if count >= 10 else rest
 
 
 def _shingles(data: bytes, width: int) -> Ints:
     """A hash of the 8 * width bytes from the start of each word, or each character of an unspaced script."""
     padded = b" " + data + bytes(8 * width)
     codes = np.frombuffer(padded, np.uint8, len(data) + 1)
-    starts = np.flatnonzero((codes[:-1] == 32) | (codes[1:] >= 0xE3)) + 1
-    eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    starts = ((codes[:-1] == 32) | (codes[1:] >= 0xE3)).nonzero()[0]
+    eights = np.ndarray(len(data), f"V{8 * width}", padded, 1, (1,))[starts].view("<u8")
     mixed = np.zeros(len(starts), np.uint64)
     for step in range(width):
-        mixed = (mixed ^ eights[starts + 8 * step]) * _MIX
-        mixed ^= mixed >> np.uint64(29)
+        mixed ^= eights[step::width]
+        mixed *= _MIX
+        mixed ^= mixed >> 29
     return mixed * _MIX
 
 

@@ -4,6 +4,9 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
+
+from focuscrawl.core.records import Floats
 from focuscrawl.core.word_lists import listed_languages, word_frequencies
 
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "fil": "tl", "un": "", "xx": "", "xxx": ""}
@@ -56,7 +59,12 @@ def _pieces(text: str, length: int) -> str:
 
 
 def _classify(text: str) -> tuple[str, float]:
-    code, chance = _identifier().classify(text)
+    """The detector's own `classify` gives the same, and takes four times as long."""
+    identifier, state = _identifier(), 0
+    moves = identifier.tk_nextmove
+    states = [state := moves[state << 8 | byte] for byte in text.encode("utf-8", "surrogatepass")]
+    scores = _votes_of_states().take(states, 0).sum(axis=0) + identifier.nb_pc
+    code, chance = identifier.nb_classes[scores.argmax()], 1 / np.exp(scores - scores.max()).sum()
     return "" if code in _LIKE_LISTS_OF_NAMES else language_code(code), chance
 
 
@@ -77,10 +85,15 @@ def _common_words(code: str) -> frozenset[str]:
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    class SparseIdentifier(LanguageIdentifier):
-        def nb_classprobs(self, counts: Any) -> Any:
-            """A text has few of the model's features, so this is many times as fast as the full product."""
-            present = counts.nonzero()[0]
-            return counts[present] @ self.nb_ptc[present] + self.nb_pc
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE)
 
-    return SparseIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+
+@cache
+def _votes_of_states() -> Floats:
+    """What each state of the detector's automaton adds to each language's score."""
+    identifier = _identifier()
+    votes = np.zeros((len(identifier.tk_nextmove) >> 8, len(identifier.nb_classes)), np.float32)
+    for state, features in identifier.tk_output.items():
+        for feature in features:
+            votes[state] += identifier.nb_ptc[feature]
+    return votes

@@ -1,13 +1,15 @@
 """A site's template: the lines, title parts and links that recur across its pages."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import compress, repeat
+from operator import not_
 from zlib import crc32
 
 import numpy as np
 
-from focuscrawl.core.records import Document, Ints, Link, PageSample, Relation, Role, SiteTemplate
+from focuscrawl.core.records import Document, Link, PageSample, Relation, Role, SiteTemplate
 from focuscrawl.web.locating.urls import url_id
 
 MIN_PAGES = 3
@@ -31,19 +33,19 @@ def sample_of(document: Document) -> PageSample:
     return PageSample(
         url_id(document.url),
         listing,
-        np.array(list(keys), np.uint32),
-        np.array(list({_key(part) for part in title_parts(document.title)}), np.uint32),
-        np.array([link_key(link) for link in links], np.uint32),
+        array("I", keys),
+        array("I", set(_keys(title_parts(document.title)))),
+        array("I", _keys(map(_link_text, links))),
         [link.url for link in links],
     )
 
 
 def template_of(samples: Sequence[PageSample]) -> SiteTemplate:
     links = _recurring([sample.links for sample in samples], _LINK_SHARE)
-    pairs = (pair for sample in samples for pair in zip(sample.links.tolist(), sample.targets, strict=True))
+    pairs = (pair for sample in samples for pair in zip(sample.links, sample.targets, strict=True))
     content, listings = ([sample for sample in samples if sample.listing == side] for side in (False, True))
     # All pages of one listing share its name, so that is template only if a post has it too.
-    of_posts = {key for sample in content for key in sample.title_parts.tolist()}
+    of_posts = {key for sample in content for key in sample.title_parts}
     titles = [_recurring([sample.title_parts for sample in group], _LINE_SHARE) for group in (content, listings)]
     return SiteTemplate(
         0,
@@ -55,9 +57,8 @@ def template_of(samples: Sequence[PageSample]) -> SiteTemplate:
     )
 
 
-def link_key(link: Link) -> int:
-    """A link in running text has other words around it on each page."""
-    return _key(f"{link.url} {link.place} {link.context[-60:]}")
+def is_in_template(link: Link, template: SiteTemplate) -> bool:
+    return bool(template.links) and link.relation != Relation.ENTRY and _key(_link_text(link)) in template.links
 
 
 def title_parts(title: str) -> list[str]:
@@ -68,8 +69,8 @@ def for_judging(document: Document, template: SiteTemplate) -> Document:
     """Nothing of the template is left."""
     if not (template.lines or template.title_parts):
         return document
-    lines = document.text.split("\n")
-    text = "\n".join([line for line, key in zip(lines, _keys(lines), strict=True) if key not in template.lines])
+    lines = document.text.split("\n") if template.lines else [document.text]
+    text = "\n".join(compress(lines, map(not_, map(template.lines.__contains__, _keys(lines)))))
     return document._replace(title=_own_title(document.title, template), text=text)
 
 
@@ -94,6 +95,11 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
     )
 
 
+def _link_text(link: Link) -> str:
+    """A link in running text has other words around it on each page."""
+    return f"{link.url} {link.place} {link.context[-60:]}"
+
+
 def _has_words(line: str) -> bool:
     """A closing brace recurs too, and code needs it."""
     return any(map(str.isalpha, line))
@@ -108,7 +114,7 @@ def _own_title(title: str, template: SiteTemplate) -> str:
     return "".join(pieces)
 
 
-def _recurring(keys: list[Ints], share: float) -> frozenset[int]:
+def _recurring(keys: list[Sequence[int]], share: float) -> frozenset[int]:
     if len(keys) < MIN_PAGES:
         return frozenset()
     values, counts = np.unique(np.concatenate(keys), return_counts=True)

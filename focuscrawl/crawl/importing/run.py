@@ -22,7 +22,7 @@ from focuscrawl.crawl.refitting import RefitScheduler
 from focuscrawl.crawl.start import open_crawl
 from focuscrawl.focus.evidence import first_record
 from focuscrawl.focus.memory import ON_TOPIC, WINDOW, TrainingPage
-from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.focus.text.analysis import analyse_link, analyse_links
 from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.web.locating.urls import url_id
 from focuscrawl.web.media import KINDS
@@ -145,7 +145,7 @@ class ImportRun(ImportInterface):
         for found in batch.found_links if self._on_topic_only else ():  # Most pages' links never need this.
             page = taken[found.referrer.record.id].page
             assert page
-            found.links = [analyse_link(link.link, page.document.language) for link in page.links]
+            found.links = analyse_links([link.link for link in page.links], page.document.language)
         self._links.queue(batch)
         if self._on_topic_only:  # Without the pages that they were told apart from, a refit would judge them worse.
             store.releases.freeze(kept, self._crawl.run)

@@ -10,7 +10,7 @@ from focuscrawl.crawl.modes.mode import Mode
 from focuscrawl.focus import evidence
 from focuscrawl.focus.gating.gate import IDLE_PARAMETER, REDIRECT_LOOP, UNREACHABLE, Gate
 from focuscrawl.focus.learner import Learner, PageLinks
-from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.focus.text.analysis import analyse_links
 from focuscrawl.store import Store
 from focuscrawl.store.queue.urls import QueueEntry
 from focuscrawl.web.locating.addresses import ADDRESS_REFUSALS
@@ -29,7 +29,7 @@ class LinkQueuer:
 
     def add_sitemaps(self, parent: UrlRecord, zone: int, urls: Sequence[str], batch: Batch) -> None:
         """Those that robots.txt or an index of sitemaps names."""
-        links = [analyse_link(Link(url, relation=Relation.SITEMAP.value)) for url in urls[:_MAX_SITEMAPS]]
+        links = analyse_links([Link(url, relation=Relation.SITEMAP.value) for url in urls[:_MAX_SITEMAPS]])
         if links:
             referrer = evidence.Referrer(parent._replace(barren=0), evidence.NEUTRAL_SCORE, 0, len(links), zone)
             batch.found_links.append(PageLinks(referrer, links, is_visit=False))

@@ -5,7 +5,7 @@ from focuscrawl.crawl.intake.batch import Batch
 from focuscrawl.crawl.intake.link_queue import LinkQueuer
 from focuscrawl.crawl.start import OpenedCrawl, queue_given_urls
 from focuscrawl.focus.learner import links_of_list
-from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.focus.text.analysis import analyse_links
 from focuscrawl.web.sitemaps import INDEX_PLACE
 
 # Counts and not the clock set the pace, so that the same input gives the same crawl.
@@ -36,7 +36,7 @@ class LongLists:
                 queue_given_urls(store, learner, {link.url: Tier.SEED for link in links}, reach, position)
             elif sitemap := store.urls.get(source):
                 language = learner.memory.language_of(sitemap.record.host)
-                analysed = [analyse_link(link, language) for link in links if link.place != INDEX_PLACE]
+                analysed = analyse_links([link for link in links if link.place != INDEX_PLACE], language)
                 batch.found_links.append(links_of_list(sitemap.record, analysed, store.history.last_seq(), reach))
                 batch.found_links[-1].is_visit = False
         self._links.queue(batch)

@@ -23,7 +23,7 @@ from focuscrawl.core.records import (
 )
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.packed import PackedResult, unpack_template
-from focuscrawl.focus.text.analysis import analyse_link, analyse_page
+from focuscrawl.focus.text.analysis import analyse_link, analyse_links, analyse_page
 from focuscrawl.focus.text.language import language_of, without_accents
 from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import REFRESH, robots_rules
@@ -120,7 +120,7 @@ class ResponseParser(ParserInterface):
         return result._replace(
             outcome=Outcome.SITEMAP,
             detail=f"{len(links)} URLs",
-            links=tuple(analyse_link(link, result.lease.language) for link in links[:LINKS_AT_ONCE]),
+            links=tuple(analyse_links(links[:LINKS_AT_ONCE], result.lease.language)),
             later_links=pack_links(links[LINKS_AT_ONCE:]),
             modified_hints=hints,
             search=opensearch_template(body, record.url),

@@ -57,7 +57,10 @@ class SectionEvidence:
             self._best_of_examples[host] = max(value, self._best_of_examples[host])
 
     def describe(self, filings: Sequence[Filing]) -> Features:
-        rows = np.array([self._described(*filing, self._memory.language_of(filing[0])) for filing in filings])
+        rows = np.zeros((len(filings), len(_NAMES) + len(_NAMES_BY_EXAMPLES)))
+        for row, (host, keys) in enumerate(filings):
+            if keys:
+                rows[row] = self._described(host, keys, self._memory.language_of(host))
         return dict(zip((*_NAMES, *_NAMES_BY_EXAMPLES), rows.T, strict=True))
 
     def _is_named(self, host: str, keys: Sequence[str]) -> bool:
@@ -75,8 +78,6 @@ class SectionEvidence:
         return match
 
     def _describe(self, host: str, keys: tuple[str, ...], language: str) -> tuple[float, ...]:
-        if not keys:
-            return (0.0,) * (len(_NAMES) + len(_NAMES_BY_EXAMPLES))
         _, _, contains, part, near = map(max, zip(*(self._match(host, key, language) for key in keys), strict=True))
         named, shared = self._is_named(host, keys), max(self._of_examples.get((host, key), 0.0) for key in keys)
         missed = 0.0 if named else self.coverage.get(host, 0.0)

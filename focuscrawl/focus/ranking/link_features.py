@@ -1,7 +1,8 @@
 """Describe links by numbers that mean the same for every topic and site."""
 
 import re
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from focuscrawl.core.fitted import Features
-from focuscrawl.core.records import Floats, Relation, UrlRecord
+from focuscrawl.core.records import Floats, Ints, Relation, UrlRecord
 from focuscrawl.focus.classifiers import contrast, term_matrix
 from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.evidence import SOURCE
@@ -18,13 +19,16 @@ from focuscrawl.focus.memory import MAX_OUTLINKS, LinkGraph, TrainingPage, by_te
 from focuscrawl.focus.ragged import term_groups, unpack
 from focuscrawl.focus.ranking.link_classifier import LinkClassifier
 from focuscrawl.focus.ranking.yields import Visit, Yields
-from focuscrawl.focus.text.lexicon import TERM_SPACE, ids_of
+from focuscrawl.focus.text.lexicon import TERM_SPACE
 from focuscrawl.focus.text.query import Query
 from focuscrawl.focus.text.word_vectors import ALL_AXES, unit_rows
 from focuscrawl.web.locating.listing_urls import Shape, listing_url
-from focuscrawl.web.locating.urls import host_of, path_of
+from focuscrawl.web.locating.urls import path_of
 
 _TEXTS = ("anchor", "url", "context")
+_OF_A_TEXT = ("length", "words", "key_word", "meaning", "nearest", "profile", "strongest", "learned")
+_WORD_FEATURES = [f"{text}_{name}" for name in _OF_A_TEXT for text in _TEXTS]
+_RELATIONS = {relation.value: number for number, relation in enumerate(Relation)}
 _OF_EITHER = ("words", "key_word", "meaning", "nearest", "strongest")
 _OF_URLS = ("section_url", "archive_url", "index_url", "front_page", "page_number", "folders", "about_the_site")
 _ABOUT_THE_SITE = re.compile(
@@ -64,13 +68,14 @@ class LinkDescriber:
 
     def describe(self, records: Sequence[UrlRecord]) -> Features:
         columns = dict(zip(UrlRecord._fields, zip(*records, strict=True), strict=True))
-        hosts, relations, memory = columns["host"], np.array(columns["relation"]), self._memory
+        hosts, memory = columns["host"], self._memory
+        relations = np.array(list(map(_RELATIONS.get, columns["relation"])))
         filings = list(zip(hosts, map(_keys, columns["sections"]), strict=True))
         inlinks = np.array(columns["inlinks"], float)
         # A link that every page of its site has says nothing about the pages that it was seen on.
         in_template = np.array([r.id in memory.template_targets.get(r.host, ()) and not r.relation for r in records])
         packed = [b"" if drop else sources for sources, drop in zip(columns["sources"], in_template, strict=True)]
-        parents = [page.record.url if page and page.record else "" for page in map(memory.pages.get, columns["parent"])]
+        parents = [page and page.record for page in map(memory.pages.get, columns["parent"])]
         words = self._word_features(records, columns)
         worded = (words["own_key_word"] > 0).astype(int)
         return {
@@ -82,16 +87,15 @@ class LinkDescriber:
             ),
             **self._sections.describe(filings),
             **self.yields.describe(records),
-            **dict(zip(_OF_URLS, np.array(list(map(_of_url, columns["url"]))).T, strict=True)),
-            **{f"is_{relation}": relations == relation.value for relation in Relation if relation},
+            **self.yields.gains(records),
+            **dict(zip(_OF_URLS, _rows_of_urls(columns["url"]).T, strict=True)),
+            **{f"is_{relation}": relations == number for relation, number in _RELATIONS.items() if relation},
             "classifier": self.classifier.scores(records),
             "section_yield": list(map(self._section_lift, filings)),
             "in_sitemap": [place == "sitemap" for place in columns["place"]],
             "is_llms_txt": [place == "llms.txt" for place in columns["place"]],
-            "elsewhere": [
-                bool(parent) and host_of(parent) != host for parent, host in zip(parents, hosts, strict=True)
-            ],
-            "leads_up": list(map(str.startswith, parents, [record.url for record in records])),
+            "elsewhere": [bool(up and up.host != host) for up, host in zip(parents, hosts, strict=True)],
+            "leads_up": [bool(up and up.url.startswith(url)) for up, url in zip(parents, columns["url"], strict=True)],
             "menu": np.maximum(columns["menu_links"] / inlinks.clip(1), in_template),
             "depth": columns["depth"],
             "host_examples": [self._examples.get(host, 0) for host in hosts],
@@ -102,9 +106,9 @@ class LinkDescriber:
     def _fit_wording(self, records: Sequence[UrlRecord], rewards: Floats) -> None:
         """For links without a key word of the topic, and with one: their yield, and their share of the finds."""
         worded = np.zeros(len(records), int)
-        for row, record in enumerate(records):
-            query = self._context.queries.of(self._memory.language_of(record.host))
-            worded[row] = query.is_key_word(ids_of(f"{record.anchor_terms} {record.url_terms}")).any()
+        for query, chosen in self._by_language([record.host for record in records]):
+            ids, groups = term_groups(f"{records[row].anchor_terms} {records[row].url_terms}" for row in chosen)
+            worded[chosen] = groups.total(query.is_key_word(ids)) > 0
         linked = np.array([record.inlinks > 0 for record in records])
         tries, finds = (np.bincount(worded, weights * linked, 2) for weights in (1.0, rewards**2))
         self._wording_yield, self._wording_share = (finds + 1) / (tries + 4), (finds + 1) / (finds.sum() + 2)
@@ -122,32 +126,39 @@ class LinkDescriber:
         self._learned = lru_cache(12)(lambda query: query.vectors.along(self._meaning))
 
     def _word_features(self, records: Sequence[UrlRecord], columns: dict[str, Any]) -> dict[str, Floats]:
-        languages = {host: self._memory.language_of(host) for host in dict.fromkeys(columns["host"])}
-        of_links, features = np.array([languages[host] for host in columns["host"]]), dict[str, Floats]()
-        for language in dict.fromkeys(languages.values()):
-            chosen, query = np.flatnonzero(of_links == language), self._context.queries.of(language)
-            for text in _TEXTS:
-                for name, values in self._of_texts(map(columns[f"{text}_terms"].__getitem__, chosen), query).items():
-                    features.setdefault(f"{text}_{name}", np.zeros(len(records)))[chosen] = values
+        table = np.zeros((len(_OF_A_TEXT), len(_TEXTS), len(records)))
+        for query, chosen in self._by_language(columns["host"]):
+            texts = [columns[f"{text}_terms"][row] for text in _TEXTS for row in chosen]
+            table[:, :, chosen] = self._of_texts(texts, query).reshape(len(_OF_A_TEXT), len(_TEXTS), -1)
+        features = dict(zip(_WORD_FEATURES, table.reshape(-1, len(records)), strict=True))
         if embedder := self._context.embedder:
             closeness = embedder.topic_closeness(embedder.links(records))
             features["anchor_meaning"] = (features["anchor_meaning"] + closeness) / 2
         # What a link says of its target may stand in either place.
         return features | {f"own_{n}": np.maximum(features[f"anchor_{n}"], features[f"url_{n}"]) for n in _OF_EITHER}
 
-    def _of_texts(self, texts: Iterable[str], query: Query) -> dict[str, Floats]:
+    def _by_language(self, hosts: Sequence[str]) -> list[tuple[Query, list[int]]]:
+        """The topic in each of these hosts' languages, with the numbers of the rows that have it."""
+        languages, rows = {host: self._memory.language_of(host) for host in set(hosts)}, defaultdict(list)
+        for row, host in enumerate(hosts):
+            rows[languages[host]].append(row)
+        return [(self._context.queries.of(language), chosen) for language, chosen in rows.items()]
+
+    def _of_texts(self, texts: Iterable[str], query: Query) -> Floats:
+        """A row for each of _OF_A_TEXT, and a column for each text."""
         ids, groups = term_groups(texts)
-        nearness, profile = query.nearness(ids), self.profile[ids]
-        return {
+        nearness, profile = query.nearness(ids), self.profile.take(ids)
+        features = {
             "length": groups.counts,
             "words": groups.total(query.shares_of(ids)),
             "key_word": groups.total(query.is_key_word(ids)),
             "meaning": groups.mean(nearness),
             "nearest": groups.best(nearness),
-            "profile": groups.mean(np.sign(profile) * np.sqrt(np.abs(profile))),
+            "profile": groups.mean(np.copysign(np.sqrt(np.abs(profile)), profile)),
             "strongest": groups.best(profile),
             "learned": groups.mean(self._learned(query).take(query.vectors.row_of[ids])),
         }
+        return np.array([features[name] for name in _OF_A_TEXT])
 
 
 @lru_cache(maxsize=5000)
@@ -155,11 +166,16 @@ def _keys(sections: str) -> tuple[str, ...]:
     return tuple(sections.split())
 
 
+def _rows_of_urls(urls: Iterable[str]) -> Ints:
+    return np.frombuffer(b"".join(map(_of_url, urls)), np.int32).reshape(-1, len(_OF_URLS))
+
+
 @lru_cache(maxsize=20_000)
-def _of_url(url: str) -> tuple[int, ...]:
+def _of_url(url: str) -> bytes:
     address, path = listing_url(url), path_of(url)
     shapes = (address.shape == shape for shape in (Shape.SECTION, Shape.ARCHIVE, Shape.INDEX))
-    return *shapes, path == "/", address.number, path.rstrip("/").count("/"), bool(_ABOUT_THE_SITE.search(path))
+    folders, is_about_the_site = path.rstrip("/").count("/"), bool(_ABOUT_THE_SITE.search(path))
+    return array("i", [*shapes, path == "/", address.number, folders, is_about_the_site]).tobytes()
 
 
 def _source_features(graph: LinkGraph, packed: Iterable[bytes], inlinks: Floats, relevance: Floats) -> Features:
@@ -176,8 +192,9 @@ def _source_features(graph: LinkGraph, packed: Iterable[bytes], inlinks: Floats,
         "sources_best": groups.best(scores),
         "sources_fanout": -groups.best(-sources["fanout"].astype(float)),
     }
-    for name, radius in _RADII.items():
-        tries, finds = graph.siblings(rows, positions, radius)
+    for name, tries, finds in zip(
+        _RADII, *graph.siblings(rows, positions, np.array([[*_RADII.values()]]).T), strict=True
+    ):
         features[f"{name}_best"] = groups.best(finds / (tries + 1))
         features[f"{name}_missed"] = groups.mean(tries - finds)
     return features

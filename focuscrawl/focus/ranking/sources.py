@@ -13,7 +13,7 @@ from focuscrawl.core.records import AnalysedLink, Link, Relation, UrlRecord
 from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.memory import ON_TOPIC, TrainingPage
 from focuscrawl.focus.spelling import marking_words
-from focuscrawl.focus.text.analysis import analyse_link
+from focuscrawl.focus.text.analysis import analyse_links
 from focuscrawl.web.html.search_box import search_url
 from focuscrawl.web.locating.domains import is_within
 from focuscrawl.web.locating.urls import origin_of, path_of
@@ -57,7 +57,7 @@ class Sources:
         if search and self._searches and not site.template:
             site.template, site.box, site.zone = search, record, zone
             offers += _searches(site, self._context.queries.of(language).phrases[-_PHRASES_A_SITE:])
-        return [analyse_link(link, language) for link in offers]
+        return analyse_links(offers, language) if offers else []
 
     def further_searches(self) -> Iterator[tuple[UrlRecord, int, list[AnalysedLink]]]:
         """For each site whose search answers: the page with the box, its zone, and searches for learned terms."""
@@ -74,11 +74,7 @@ class Sources:
                 and not is_within(host, self._signed_in)
             ):
                 words = marking_words([page for page in pages if page.language == language], self._context.queries)
-                yield (
-                    site.box,
-                    site.zone,
-                    [analyse_link(link, language) for link in _searches(site, words[:_TERMS_A_REFIT])],
-                )
+                yield site.box, site.zone, analyse_links(_searches(site, words[:_TERMS_A_REFIT]), language)
 
 
 def _searches(site: _Site, questions: Sequence[str]) -> list[Link]:

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -73,7 +73,7 @@ class Yields:
         slots = _slots_of(records).T
         tries, pages, finds, hits, titled, untitled, given = self._totals[slots].transpose(2, 0, 1)
         recent = self._recent[slots].transpose(2, 0, 1)
-        _, _, rate, _, gain = self._of_crawl / (self._of_crawl[0] + _PRIOR_TRIES)
+        rate, of_late = self._of_crawl[2] / (self._of_crawl[0] + _PRIOR_TRIES), np.maximum(recent[0], 1)
         by_kind = {
             "tries": tries,
             "finds": finds,
@@ -81,19 +81,31 @@ class Yields:
             "misses": pages - hits,
             "titled": titled,
             "untitled": untitled,
-            "novelty": np.where(tries, (titled + untitled) / tries.clip(1), -1),
+            "novelty": np.where(tries, (titled + untitled) / np.maximum(tries, 1), -1),
             "given": given,
             "yield": (finds + _PRIOR_TRIES * rate) / (pages + _PRIOR_TRIES),
             "lately": (recent[2] + _PRIOR_TRIES * rate) / (recent[0] + _PRIOR_TRIES),
             # -1 stands for a group that has not been tried.
-            "gain": np.where(tries, recent[4] / recent[0].clip(1), -1),
-            "hosts": np.where(tries, recent[3] / recent[0].clip(1), -1),
-            "listings": np.where(tries, 1 - recent[1] / recent[0].clip(1), -1),
+            "hosts": np.where(tries, recent[3] / of_late, -1),
+            "listings": np.where(tries, 1 - recent[1] / of_late, -1),
         }
-        features = {f"{group}_{kind}": rows[n] for kind, rows in by_kind.items() for n, group in enumerate(GROUPS)}
+        features = {name: row for kind, rows in by_kind.items() for name, row in zip(_names(kind), rows, strict=True)}
         is_dry = (hits[0] == 0) & (given[0] == 0)  # A host that the user did not name, and that has given nothing.
         dry = {"dry_tries": is_dry * tries[0], "dry_known": is_dry * (titled[0] + untitled[0])}
-        return features | dry | {"crawl_lately": rate, "crawl_gain": gain}
+        return features | dry | {"crawl_lately": rate}
+
+    def gains(self, records: Sequence[UrlRecord]) -> Features:
+        """What the fetches of each group have uncovered of late."""
+        slots = _slots_of(records).T
+        recent = self._recent[slots]
+        gains = np.where(self._totals[slots, 0], recent[..., 4] / np.maximum(recent[..., 0], 1), -1)
+        of_crawl = self._of_crawl[4] / (self._of_crawl[0] + _PRIOR_TRIES)
+        return dict(zip(_names("gain"), gains, strict=True), crawl_gain=of_crawl)
+
+
+@cache
+def _names(kind: str) -> list[str]:
+    return [f"{group}_{kind}" for group in GROUPS]
 
 
 def _slots_of(records: Sequence[UrlRecord]) -> Ints:

@@ -44,7 +44,7 @@ class Learned(Ranker):
                 best = sorted((i for i in ids if i in chance_of), key=chance_of.__getitem__, reverse=True)
                 visit.uncovered.update((identity, chance_of[identity]) for identity in best[:_KEPT_UNCOVERED])
                 self.describer.yields.add_gain(visit, self.memory.pages)
-            self._unpriced, features = [], {**features, **self.describer.yields.describe(records)}
+            self._unpriced, features = [], {**features, **self.describer.yields.gains(records)}
         return chances, self.context.fitted("worth").chances(features)
 
     def chances(self, records: Sequence[UrlRecord]) -> Floats:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -20,7 +20,7 @@ from focuscrawl.focus.text.language import language_of, without_accents
 from focuscrawl.web.fingerprints import fingerprint_of
 from focuscrawl.web.locating.addresses import literal_address
 from focuscrawl.web.locating.urls import host_of, path_of, url_id
-from focuscrawl.web.template import for_judging, link_key, sample_of
+from focuscrawl.web.template import for_judging, is_in_template, sample_of
 
 JUDGED_CHARS = 10_000
 
@@ -42,37 +42,45 @@ def analyse_page(
 ) -> AnalysedPage:
     """The document stays whole. Its terms, links and fingerprint leave out the site's template."""
     own = for_judging(document, template)
-    links = tuple(
-        analyse_link(Link(link.url) if link.url in fetched else link, document.language)
+    links = [link for link in document.links if link.url != document.url and not is_in_template(link, template)]
+    new = iter(analyse_links([link for link in links if link_terms and link.url not in fetched], document.language))
+    analysed = tuple(
+        _fetched_link(link.url)
+        if link.url in fetched
+        else next(new)
         if link_terms
         else AnalysedLink(url_id(link.url), "", link)
-        for link in document.links
-        if link.url != document.url and (link.relation == Relation.ENTRY or link_key(link) not in template.links)
+        for link in links
     )
     terms = terms_of(with_context(own, record) if record else own)
-    return AnalysedPage(document._replace(links=()), terms, links, fingerprint_of(own.text), sample_of(document))
+    return AnalysedPage(document._replace(links=()), terms, analysed, fingerprint_of(own.text), sample_of(document))
 
 
 def terms_of(document: Document) -> PageTerms:
     # The host's name is the same for all its pages, so it says nothing about this one.
     texts = (document.title, document.text[:JUDGED_CHARS], _words_in_path(document.url) if document.url else "")
-    return PageTerms(*(" ".join(language_of(document.language).terms(text)) for text in texts))
+    return PageTerms(*language_of(document.language).terms_of_each(texts))
 
 
 def analyse_link(link: Link, language: str = "") -> AnalysedLink:
-    identity, host, url_terms = _target(link.url, language)
-    terms = language_of(language).terms
+    return analyse_links([link], language)[0]
+
+
+def analyse_links(links: Sequence[Link], language: str = "") -> list[AnalysedLink]:
     # A sitemap has no anchors, and the words of a URL are usually its page's title.
-    words = link.anchor or (_words_in_path(link.url) if link.place == "sitemap" else "")
-    anchor = " ".join(terms(words)[:_ANCHOR_TERMS])
-    if link.relation == Relation.ENTRY:
-        context = _teaser_terms(link.context, language)
-    else:
-        context = " ".join(dict.fromkeys(terms(link.context))) if link.context else ""
-    printable = link.anchor if link.anchor.isprintable() else "".join(filter(str.isprintable, link.anchor))
-    sections = " ".join(section_keys(link.sections, language)) if link.sections else ""
-    bare = Link(link.url, printable, "", link.place, link.hint, link.menu, link.nofollow, link.relation)
-    return AnalysedLink(identity, host, bare, anchor, context, url_terms, sections)
+    anchors = [link.anchor or (_words_in_path(link.url) if link.place == "sitemap" else "") for link in links]
+    terms = language_of(language).terms_of_each([*anchors, *[link.context for link in links]])
+    analysed = []
+    for link, anchor, context in zip(links, map(str.split, terms), map(str.split, terms[len(links) :]), strict=False):
+        identity, host, url_terms = _target(link.url, language)
+        printable = link.anchor if link.anchor.isprintable() else "".join(filter(str.isprintable, link.anchor))
+        bare = Link(link.url, printable, "", link.place, link.hint, link.menu, link.nofollow, link.relation)
+        around = _teaser_terms(context, language) if link.relation == Relation.ENTRY else dict.fromkeys(context)
+        sections = " ".join(section_keys(link.sections, language)) if link.sections else ""
+        analysed.append(
+            AnalysedLink(identity, host, bare, " ".join(anchor[:_ANCHOR_TERMS]), " ".join(around), url_terms, sections)
+        )
+    return analysed
 
 
 def section_keys(names: Iterable[str], language: str = "") -> list[str]:
@@ -88,13 +96,17 @@ def with_context(document: Document, record: UrlRecord) -> Document:
     return document._replace(title=f"{document.title} {record.anchor}", text=described)
 
 
-@lru_cache(1000)  # A post is shown on several listings.
-def _teaser_terms(teaser: str, code: str) -> str:
-    """Its most telling terms, which repeat as they do in the teaser."""
-    language = language_of(code)
-    counts = Counter(language.terms(teaser))
+@lru_cache(10_000)
+def _fetched_link(url: str) -> AnalysedLink:
+    """Its words can teach nothing more."""
+    return AnalysedLink(url_id(url), host_of(url), Link(url))
+
+
+def _teaser_terms(terms: list[str], code: str) -> list[str]:
+    """The most telling of a teaser's terms, which repeat as they do in it."""
+    language, counts = language_of(code), Counter(terms)
     ranked = sorted(counts, key=lambda term: -language.idf(term) * counts[term])
-    return " ".join([term for term in ranked for _ in range(min(counts[term], _TEASER_REPEATS))][:_TEASER_TERMS])
+    return [term for term in ranked for _ in range(min(counts[term], _TEASER_REPEATS))][:_TEASER_TERMS]
 
 
 @lru_cache(10_000)

@@ -5,12 +5,13 @@ import random
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
 
 import Stemmer
 
 from focuscrawl.core.word_lists import word_frequencies, wordfreq_data
+from focuscrawl.focus.text.word_table import WordTable
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -27,7 +28,7 @@ _CHUNKS = bytes(byte if byte > 127 or chr(byte) in "+#" or chr(byte).isalnum() e
 COMPOUNDING = frozenset(("no", "da", "sv", "de", "nl", "fi", "is", "hu"))
 _DOTLESS_I = frozenset(("tr", "az"))
 _STEMMER = {"ms": "id", "hr": "sr", "bs": "sr"}
-_REMEMBERED_CHUNKS = 100_000
+_REMEMBERED_CHUNKS = 10_000
 _FUNCTION_WORD = 2.5e-3
 _RAREST = 2e-6
 _MAX_WORD_LENGTH = 40
@@ -46,37 +47,24 @@ def words_of(text: str) -> list[str]:
     return _SPACED_WORD.findall(text.casefold().replace("_", " "))
 
 
-class _Memo(dict[bytes, str]):
-    """It is asked once for every word of every page, and a hit takes half the time that it does in lru_cache."""
-
-    def __init__(self, work: Callable[[bytes], str]) -> None:
-        self._work = work
-
-    def __missing__(self, chunk: bytes) -> str:
-        if len(self) >= _REMEMBERED_CHUNKS:
-            self.clear()
-        value = self._work(chunk)
-        if len(chunk) <= _MAX_WORD_LENGTH:  # A run of unspaced text never recurs.
-            self[chunk] = value
-        return value
-
-
 class Language:
     """Stemming, compound splitting and background frequencies for one language."""
 
     def __init__(self, code: str) -> None:
         self.code, self.stem = code, _stemmer(code)
         self._function_words, self._frequency = _background(code)
-        self._terms_of_chunk = _Memo(self._analyse_chunk).__getitem__
-        self.idf = lru_cache(50_000)(self._idf)
+        self._remembered = lru_cache(_REMEMBERED_CHUNKS)(self._analyse_chunk)
 
     def words(self, text: str) -> list[str]:
         return words_of(self._with_own_capitals(text))
 
     def terms(self, text: str) -> list[str]:
         """Stems in text order. A compound is followed by its parts, and an acronym that is also a word by itself."""
-        chunks = self._with_own_capitals(text).encode("utf-8", "replace").translate(_CHUNKS).split()
-        return " ".join(map(self._terms_of_chunk, chunks)).split()
+        return " ".join(map(self._terms_of_chunk, self._chunks(text).split())).split()
+
+    def terms_of_each(self, texts: Iterable[str]) -> list[str]:
+        """`terms` for many or long texts. Each text's are one string, with one or more spaces between them."""
+        return " ".join(self._table[b" | ".join(map(self._chunks, texts))].tolist()).split("|")
 
     def phrase_terms(self, phrase: str) -> list[str]:
         """The terms that must all appear for a phrase to be present: compounds stay whole."""
@@ -99,7 +87,7 @@ class Language:
         """The list for Chinese is in simplified characters."""
         return self._frequency.get(term.translate(_simplified()) if self.code == "zh" else term, 0.0)
 
-    def _idf(self, term: str) -> float:
+    def idf(self, term: str) -> float:
         """Rarity in the language at large, which does not shift with what a crawl happens to have fetched."""
         if term.isdecimal() or term.isupper() or (len(term) == 1 and not _HAN.match(term)):
             return 1.0
@@ -107,6 +95,17 @@ class Language:
             return min(len(term), math.log(_FUNCTION_WORD / _RAREST))
         frequency = self.frequency(term) or (_STRADDLING_PAIR if _UNSPACED_START.match(term) else _RAREST)
         return max(_LEAST_IDF, math.log(_FUNCTION_WORD / max(frequency, _RAREST)))
+
+    @cached_property
+    def _table(self) -> WordTable:
+        return WordTable(self._terms_of_chunk, object)
+
+    def _chunks(self, text: str) -> bytes:
+        return self._with_own_capitals(text).encode("utf-8", "replace").translate(_CHUNKS)
+
+    def _terms_of_chunk(self, chunk: bytes) -> str:
+        """A run of unspaced text never recurs, so it is not remembered."""
+        return self._remembered(chunk) if len(chunk) <= _MAX_WORD_LENGTH else self._analyse_chunk(chunk)
 
     def _with_own_capitals(self, text: str) -> str:
         return text.replace("I\u0307", "i").replace("I", "\u0131") if self.code in _DOTLESS_I else text
@@ -122,15 +121,15 @@ class Language:
         text = chunk.decode()
         if chunk.isalnum():
             return f"{self._analyse(text.lower())} {text}" if self.is_acronym(text) else self._analyse(text.lower())
-        return " ".join(map(self._analyse, words_of(text)))
+        return text if text == "|" else " ".join(map(self._analyse, words_of(text)))
 
     def _analyse(self, word: str) -> str:
-        if _UNSPACED_START.match(word):
+        if not word.isascii() and _UNSPACED_START.match(word):
             return " ".join([*(_pairs(word) or [word]), *(_HAN.findall(word) if len(word) > 1 else ())])
         if word in self._function_words or len(word) > _MAX_WORD_LENGTH:
             return ""
-        parts = self._split(word) if self.code in COMPOUNDING else []
-        return " ".join(dict.fromkeys([self.stem(word), *parts]))
+        stem = self.stem(word)
+        return " ".join(dict.fromkeys([stem, *self._split(word)])) if self.code in COMPOUNDING else stem
 
     def _split(self, word: str) -> list[str]:
         """The two known words that a compound is made of, if they are likelier than the whole."""

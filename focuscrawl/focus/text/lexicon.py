@@ -1,6 +1,5 @@
 """Give each term a number of its own, so that tables can be indexed by term."""
 
-from array import array
 from collections.abc import Callable, Iterable
 from typing import Any
 from zlib import crc32
@@ -8,6 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from focuscrawl.core.records import Ints
+from focuscrawl.focus.text.word_table import WordTable
 
 TERM_SPACE = 2**20
 _MOST_MET, _MOST_NAMED = 400_000, TERM_SPACE // 2
@@ -22,6 +22,7 @@ class _Lexicon(dict[str, int]):
 
 _ids = _Lexicon({"": 0})
 term_id: Callable[[str], int] = _ids.__getitem__
+_table = WordTable(lambda term: _ids[term.decode()], np.int32)
 
 
 def _add(term: str) -> int:
@@ -34,7 +35,8 @@ def reserve(terms: Iterable[str]) -> None:
     """Give these terms their own numbers, however many have been met."""
     for term in terms:
         if term not in _ids and len(_terms) < _MOST_NAMED:
-            _add(term)
+            if _add(term) >= _MOST_MET:  # It may have been met with a token's number.
+                _table.clear()
 
 
 def token_id(token: str) -> int:
@@ -47,12 +49,8 @@ def term_of(identity: int) -> str:
     return _terms[identity] if identity < len(_terms) else ""
 
 
-def pack_terms(terms: str) -> bytes:
-    return array("i", map(term_id, terms.split())).tobytes()
-
-
 def ids_of(terms: str) -> Ints:
-    return np.frombuffer(pack_terms(terms), np.int32)
+    return _table[terms.encode()]
 
 
 class TermTable:
@@ -65,7 +63,7 @@ class TermTable:
     def __getitem__(self, ids: Ints) -> Any:
         known = self._known.take(ids)
         if not known.all():
-            new = np.unique(ids[~known])
-            self._values[new] = [self._function(term_of(identity)) for identity in new.tolist()]
+            new = list(set(ids[~known].tolist()))
+            self._values[new] = list(map(self._function, map(term_of, new)))
             self._known[new] = True
         return self._values.take(ids)

@@ -96,7 +96,7 @@ def _vector_of(word: str, code: str) -> Floats:
 def _matches(word: str, source: str, target: str) -> list[str]:
     """The target's own words that match this one best, if they match well. The best comes first."""
     vectors, usual = word_vectors(target), _frequencies(source).get(word.casefold(), _UNLISTED)
-    cosines = unit_rows(vectors.rows[:, :SHARED_AXES]) @ _vector_of(word, source)
+    cosines = unit_rows(vectors.levels[:, :SHARED_AXES].astype(np.float32)) @ _vector_of(word, source)
     matches = {}
     for row in np.argsort(-cosines, kind="stable")[:_CANDIDATES].tolist():
         frequency = _frequencies(target).get(other := vectors.words[row], _UNLISTED)

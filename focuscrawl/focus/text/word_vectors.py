@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from focuscrawl.core.records import Floats, TermVector
+from focuscrawl.core.records import Floats, Ints, TermVector
 from focuscrawl.focus.text.language import language_of, without_accents
 from focuscrawl.focus.text.lexicon import TermTable
 
@@ -19,15 +19,17 @@ _LEVELS = 8  # Each axis has four bits, which count from minus this.
 
 
 def unit_rows(rows: Floats) -> Floats:
-    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return np.asarray(rows / np.where(lengths > 0, lengths, 1), np.float32)
+    lengths = np.sqrt((rows * rows).sum(axis=-1, keepdims=True))
+    return np.asarray(rows / (lengths + (lengths == 0)), np.float32)
 
 
 class WordVectors:
     """One language's words, the commonest first. Row 0 is all zeros, and stands for any other word."""
 
     def __init__(self, code: str, words: Sequence[str], levels: Floats) -> None:
-        self.words, self.rows = ["", *words], unit_rows(np.pad(levels.astype(np.float32), ((1, 0), (0, 0))))
+        # The rows stay in whole numbers, which take a quarter of the memory. Their scales give them unit length.
+        self.words, self.levels = ["", *words], np.pad(levels.astype(np.int8), ((1, 0), (0, 0)))
+        self._scales = np.einsum("ij,ij->i", self.levels, self.levels, dtype=np.float32).clip(1) ** -0.5
         spell, self._stem = language_of(code).phrase_terms, language_of(code).stem
         self.row_of_term = {term: row for row in range(len(words), 0, -1) for term in spell(self.words[row])}
         for term in sorted(term for term in self.row_of_term if not term.isascii()):  # As URLs and sections spell it.
@@ -35,19 +37,25 @@ class WordVectors:
         self.row_of = TermTable(lambda term: self.row_of_term.get(term, 0), np.int32)
 
     def of_vector(self, vector: TermVector) -> Floats:
-        return _padded(unit_rows(vector.weights @ self.rows[self.row_of[vector.ids]]))
+        return self._direction(self.row_of[vector.ids], vector.weights)
 
     def rows_of_words(self, words: Sequence[str]) -> dict[str, int]:
         """By stem, the rows of those words that have their own: "cycling" is not just a form of "cycle"."""
         return {self._stem(word): self.words.index(word) for word in sorted(set(words).intersection(self.words))}
 
     def of_terms(self, weights: Mapping[str, float], own_rows: Mapping[str, int] = {}) -> Floats:
-        rows = self.rows[[own_rows.get(term) or self.row_of_term.get(term, 0) for term in weights]]
-        return _padded(unit_rows(np.array(list(weights.values()), np.float32) @ rows))
+        rows = [own_rows.get(term) or self.row_of_term.get(term, 0) for term in weights]
+        return self._direction(np.array(rows, int), np.array(list(weights.values()), np.float32))
 
     def along(self, direction: Floats) -> Floats:
         """Each row's product with a direction."""
-        return np.asarray(self.rows @ direction[: self.rows.shape[1]].astype(np.float32))
+        products = np.einsum("ij,j->i", self.levels, direction[: self.levels.shape[1]].astype(np.float32))
+        return np.asarray(products * self._scales)
+
+    def _direction(self, rows: Ints, weights: Floats) -> Floats:
+        total = np.zeros(ALL_AXES, np.float32)
+        total[: self.levels.shape[1]] = (weights * self._scales[rows]) @ self.levels.take(rows, 0).astype(np.float32)
+        return unit_rows(total)
 
 
 @lru_cache(maxsize=1)
@@ -64,9 +72,3 @@ def word_vectors(code: str) -> WordVectors:
     with path.open("rb") as file, np.load(file) as stored:
         words, packed = stored["words"].tobytes().decode().split("\n"), stored["levels"]
     return WordVectors(code, words, np.hstack([packed >> 4, packed & 15]).astype(np.int8) - _LEVELS)
-
-
-def _padded(vector: Floats) -> Floats:
-    whole = np.zeros(ALL_AXES, np.float32)
-    whole[: len(vector)] = vector
-    return whole

@@ -79,30 +79,25 @@ def find_links(
         if len(links) > MAX_LINKS:
             break
         rel = (attributes.get("rel") or "").lower().split()
+        if url in fetched and tag == "a":
+            links[url] = Link(url, _anchor(node, attributes), menu=menu, relation=Relation.SECTION * ("tag" in rel))
+            continue
         place = f"{tag} {_ancestry(node, places)}"
-        anchor, around = _anchor(node, attributes), "" if menu or url in fetched else _surroundings(node)
+        anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
         hint = _promised_kind(place, attributes)
         kind = kind_of_extension(extension_of(url)) if "." in url[-8:] or "?" in url else ""
         if around.isspace() and anchor.count(" ") < 2 and kind not in ("", "html"):
             around = _card_text(node, anchor)
-        relation = Relation.SECTION if "tag" in rel else Relation.NONE
+        relation = Relation.SECTION * ("tag" in rel)
         if tag == "link" and "search" in rel:
-            relation = Relation.FEED
+            relation = Relation.FEED.value
         elif tag == "link" and hint == FEED and not has_feed:  # Later ones are mostly those of comments.
-            relation, has_feed = Relation.FEED, True
+            relation, has_feed = Relation.FEED.value, True
         untitled.pop(url, None)
         if (kind in _PLAYED or hint in _PLAYED) and _SAYS_NOTHING.fullmatch(anchor):
             anchor, untitled[url] = "", heading
-        links[url] = Link(
-            url,
-            anchor,
-            "" if menu else f"{heading} {around}",
-            place,
-            hint,
-            menu,
-            "nofollow" in rel,
-            relation.value,
-        )
+        context = "" if menu else f"{heading} {around}"
+        links[url] = Link(url, anchor, context, place, hint, menu, "nofollow" in rel, relation)
     if untitled:
         _describe_recordings(links, untitled, _headline(title, headings), tree)
     return tuple(links.values())
@@ -115,9 +110,7 @@ def _headline(title: str, headings: list[str]) -> str:
     return next((heading for heading in reversed(headings) if heading in parts), "") or max(parts, key=len, default="")
 
 
-def _describe_recordings(
-    links: dict[str, Link], untitled: dict[str, str], headline: str, tree: Tree
-) -> None:
+def _describe_recordings(links: dict[str, Link], untitled: dict[str, str], headline: str, tree: Tree) -> None:
     own_headings = len(set(untitled.values())) > 1
     summary = tree.css_first("meta[name=description], meta[property='og:description']")
     about = "" if own_headings or not summary else (summary.attributes.get("content") or "")[: 4 * _CONTEXT_CHARS]

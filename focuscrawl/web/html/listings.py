@@ -22,7 +22,9 @@ _WRAPPED_TITLES = "a[href] h2, a[href] h3, a[href] h4"
 _SIDELINE = re.compile(r"sidebar|widget(?! blog)|related|comment|menu|\bnav|popular|recent|breadcrumb")
 _FILING = re.compile(r"tag|categ|label|meta|posted|topic|taxonom|catlinks|byline|info|post|entry|article")
 _CLOUD = re.compile(r"cloud|sidebar|menu|cat-item|\bnav")
-_BREADCRUMBS = ":is([class*=breadcrumb], [id*=breadcrumb], [aria-label=breadcrumb i], [itemtype*=BreadcrumbList]) a[href]"
+_BREADCRUMBS = (
+    ":is([class*=breadcrumb], [id*=breadcrumb], [aria-label=breadcrumb i], [itemtype*=BreadcrumbList]) a[href]"
+)
 # WordPress and WooCommerce put these on each post.
 _POST_CLASS = re.compile(r"(?:^| )(?:category|tag|product_cat|product_tag)-([^\s%]*[^\s\d%][^\s%]*)")
 # How site software names a page's section without a tag link.

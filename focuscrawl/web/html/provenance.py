@@ -138,9 +138,7 @@ def _name_in(node: LexborNode) -> str:
     return next(pieces, node.attributes.get("content") or "")
 
 
-def _licences(
-    tree: Tree, url: str, works: list[dict[str, Any]], metas: dict[str, list[str]]
-) -> Iterator[str | None]:
+def _licences(tree: Tree, url: str, works: list[dict[str, Any]], metas: dict[str, list[str]]) -> Iterator[str | None]:
     for work in works:
         given = work.get("license")
         given = given[0] if isinstance(given, list) and given else given

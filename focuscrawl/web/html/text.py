@@ -27,9 +27,7 @@ _TABLE = re.compile(r"<table\b(?:[^<]++|<(?!/?table\b|h[1-3]\b))*+</table>")
 _CELL_START = re.compile(r"""<t[dh]\b(?:[^>"]++|"[^"]*+")*+>""")
 _BREAK_IN_CELL = re.compile(r"""</?(?:p|div|br|li|ul|ol|h[4-6])\b(?:[^>"]++|"[^"]*+")*+>""")
 _COLUMN_GAP = re.compile(" ?\x04 ?")
-_LABELLED_ITEM = re.compile(
-    rf"""{LABEL}="([-\w]+)"[^<>]*>(?:\s*<(?:p|div|h[1-6])\b[^<>]*>)*+(?!\s*(?:</li>|<[ou]l))"""
-)
+_LABELLED_ITEM = re.compile(rf"""{LABEL}="([-\w]+)"[^<>]*>(?:\s*<(?:p|div|h[1-6])\b[^<>]*>)*+(?!\s*(?:</li>|<[ou]l))""")
 _SCRIPT = re.compile(r"<su([pb])\b[^<>]*>((?:[^<]++|<(?!/?su[pb]\b))*+)</su\1>")
 _SIGNS = "0123456789+-\u2212\u2013=()"
 _SHIFTED = {"p": str.maketrans(_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾"), "b": str.maketrans(_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")}
