@@ -100,7 +100,7 @@ def _samples(pages: list[Page]) -> tuple[list[str], list[Samples]]:
     names: list[str] = []
     samples: list[Samples] = []
 
-    def record(blocks: Blocks, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int]:
+    def record(blocks: Blocks, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int, int]:
         truth = _words(page.truth)
         features = blocks.features(blocks.around(declared), is_post, is_thread)
         names[:] = features
@@ -113,7 +113,7 @@ def _samples(pages: list[Page]) -> tuple[list[str], list[Samples]]:
             samples.append(
                 Samples(page.url, *(of[weights > 0] for of in (matrix_of(features, names), targets, weights)))
             )
-        return blocks.nodes[0], 0
+        return blocks.nodes[0], 0, 0
 
     with patch.object(content, "keep_main_blocks", record):
         for page in pages:

@@ -10,6 +10,7 @@ from focuscrawl.cli import report_failure
 from focuscrawl.config.arguments import ACCEPTED, ARGUMENT_HELP
 from focuscrawl.core.errors import FAILURE_LOGGER, FocusError, program, unknown
 from focuscrawl.download.internals.patches import check_patches
+from focuscrawl.runtime.helper import PARSER, RUN, start_early
 
 _FORCED_STOP = 130
 _COLLECT_AFTER = 10_000  # New objects.
@@ -47,6 +48,8 @@ class Command(ScrapyCrawl):
                 f"; `{program()} export` writes more formats" if opts.output or opts.overwrite_output else ""
             )
             raise SystemExit(report_failure(FocusError(f"{error}{other_formats}"))) from error
+        if args[:1] and args[0] in ACCEPTED:
+            start_early(RUN, PARSER)
         try:
             check_patches()  # The add-on does so too, but Scrapy would bury its message in a traceback.
         except FocusError as error:

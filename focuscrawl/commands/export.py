@@ -44,7 +44,7 @@ class Command(TopicCommand):
         from focuscrawl.output.export import export, export_chunks, format_of, write_rows
         from focuscrawl.output.leads import HOST_COLUMNS, QUEUE_COLUMNS, host_rows, queue_rows
         from focuscrawl.store import Store
-        from focuscrawl.web.language import language_code
+        from focuscrawl.web.language_tags import language_code
         from focuscrawl.web.locating.urls import host_of, normalise
         from focuscrawl.web.media import KINDS
 

@@ -105,7 +105,7 @@ def _first_draft(name: str, opts: argparse.Namespace) -> "TopicDraft":
     from focuscrawl.seeding.folder import TopicDraft
     from focuscrawl.seeding.questions import guess_language
     from focuscrawl.topics.topic import ANY_TOPIC, slug_of
-    from focuscrawl.web.language import language_code
+    from focuscrawl.web.language_tags import language_code
 
     if opts.state:
         raise FocusError("newtopic writes no crawl, so --state does not apply")

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from focuscrawl.core.errors import FocusError, missing_extra, program, unknown
-from focuscrawl.web.language import language_code
+from focuscrawl.web.language_tags import language_code
 from focuscrawl.web.locating.urls import host_of, normalise, path_of
 from focuscrawl.web.media import KINDS
 

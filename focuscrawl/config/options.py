@@ -11,6 +11,7 @@ from focuscrawl.config.arguments import switch
 from focuscrawl.core.errors import FocusError
 
 MAX_OPEN_REQUESTS = 320
+ADDRESS_ALLOWANCE = 8  # One address may serve many sites, so it takes this many times a domain's load.
 _PLACEHOLDER = re.compile(
     r"(?<![\w-])(?:example\.(?:com|org|net)|[\w-]+\.(?:example|invalid))(?!\.?[\w@-])"
     r"|(?<![\w.-])your[-_. ]?(?:e-?mail|address|name|domain|site|url)\b",

@@ -13,16 +13,19 @@ import subprocess
 import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, cast
 
 Interface = TypeVar("Interface")
 T = TypeVar("T")
 P = ParamSpec("P")
 Listener = Callable[[str, str], None]
+_Started: TypeAlias = "tuple[subprocess.Popen[bytes], Connection[Any, Any]]"
 
+RUN, PARSER = "focuscrawl.crawl.run:CrawlRun", "focuscrawl.crawl.intake.parser:ResponseParser"
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[3:]; from focuscrawl.runtime.helper_main import serve; serve(*sys.argv[1:3])"
 )
+_started_early: dict[str, _Started] = {}
 
 
 class HelperDied(Exception):
@@ -35,22 +38,7 @@ class HelperProcess(Generic[Interface]):
     """`target` is 'module:Class', a class that implements the interface. One call runs at a time."""
 
     def __init__(self, target: str, listener: Listener = lambda level, text: None) -> None:
-        ours, theirs = socket.socketpair()
-        for end in (ours, theirs):  # So that a batch of pages is handed over without waiting for the other side.
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
-        # The matrices are small, and BLAS threads would spin against the other processes.
-        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
-        # Without these, glibc maps and unmaps memory for every temporary array.
-        environment = {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**23), **environment}
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, str(theirs.fileno()), target, *map(os.path.abspath, sys.path)],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                env=environment,
-            )
-        self._connection: Connection[Any, Any] = Connection(ours.detach())
+        self._process, self._connection = _started_early.pop(target, None) or _start(target)
         self._listener = listener
         self.timeout = 0.0  # CPU seconds after which a call kills the helper; 0 is never.
         self._turn = asyncio.Lock()
@@ -94,3 +82,27 @@ class HelperProcess(Generic[Interface]):
             await ready
         finally:
             loop.remove_reader(descriptor)
+
+
+def start_early(*targets: str) -> None:
+    """Start helpers that are about to be needed, so that they load their libraries while this process loads its own."""
+    _started_early.update((target, _start(target)) for target in targets)
+
+
+def _start(target: str) -> _Started:
+    ours, theirs = socket.socketpair()
+    for end in (ours, theirs):  # So that a batch of pages is handed over without waiting for the other side.
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
+    # The matrices are small, and BLAS threads would spin against the other processes.
+    environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
+    # Without these, glibc maps and unmaps memory for every temporary array.
+    environment = {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**23), **environment}
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-c", _BOOT, str(theirs.fileno()), target, *map(os.path.abspath, sys.path)],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            env=environment,
+        )
+    return process, Connection(ours.detach())

@@ -7,9 +7,8 @@ from contextlib import suppress
 from focuscrawl.core.records import FetchResult, Lease, Outcome, Reply
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.packed import PackedResult
-from focuscrawl.runtime.helper import HelperDied, HelperProcess
+from focuscrawl.runtime.helper import PARSER, HelperDied, HelperProcess
 
-_TARGET = "focuscrawl.crawl.intake.parser:ResponseParser"
 _ORDINARY_BYTES = 400_000
 _BATCH = 4
 _MOST_PARSERS = 6
@@ -22,7 +21,7 @@ Job = tuple[Lease, Reply, "asyncio.Future[PackedResult]"]
 class ParserPool:
     """Ordinary pages are read in batches. Files and huge pages have a reader of their own, so they hold up nobody."""
 
-    def __init__(self, timeout: float, target: str = _TARGET) -> None:
+    def __init__(self, timeout: float, target: str = PARSER) -> None:
         self._timeout, self._target = timeout, target
         self._spare: list[Parser] = [HelperProcess(target)]  # It loads its libraries while the crawl opens.
         self._workers = list(self._spare)

@@ -24,7 +24,7 @@ from focuscrawl.download.request_state import REQUEST_STATE, RequestState, reply
 from focuscrawl.output.console import Console, summary_lines
 from focuscrawl.runtime.connection_settings import prepare_connections, signed_in_domains
 from focuscrawl.runtime.feed_settings import prepare_feeds
-from focuscrawl.runtime.helper import HelperDied, HelperProcess
+from focuscrawl.runtime.helper import RUN, HelperDied, HelperProcess
 from focuscrawl.runtime.item_output import ItemOutput
 from focuscrawl.runtime.parser_pool import ParserPool
 from focuscrawl.runtime.spider_requests import SpiderRequests
@@ -75,7 +75,7 @@ class Session:
         except FocusError as error:
             self.failure = error
             return
-        self._run = HelperProcess("focuscrawl.crawl.run:CrawlRun", self.tell)
+        self._run = HelperProcess(RUN, self.tell)
         self._parsers = ParserPool(self.options.focus_parse_timeout)
 
     def start(self, dispatch: Dispatch) -> None:

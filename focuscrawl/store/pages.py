@@ -1,6 +1,7 @@
 """The fetched pages: their text and their responses."""
 
 import json
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -104,7 +105,7 @@ class Pages:
         assert result.page
         document, fingerprint = result.page.document, result.page.fingerprint
         identity, now = result.lease.record.id, result.fetched_at or self._db.now()
-        outlinks = b"".join(link.id.to_bytes(8, "little") for link in result.page.links)
+        outlinks = struct.pack(f"<{len(result.page.links)}q", *[link.id for link in result.page.links])
         indexable = not document.noindex and (bool(document.text) or document.kind != "html")
         values: dict[str, Any] = {
             "kind": document.kind, "media_type": document.media_type, "title": document.title,

@@ -14,7 +14,7 @@ from focuscrawl.core.errors import FocusError, Unreadable, Warn, unknown
 from focuscrawl.core.records import Document
 from focuscrawl.topics.expressions import Expression, Group, has_operators, parse_expression, parse_sentence
 from focuscrawl.topics.userfiles import read_bytes, text_of, urls_in
-from focuscrawl.web.language import language_code
+from focuscrawl.web.language_tags import language_code
 
 TOPIC_FORMAT = 1
 ANY_TOPIC = ANY_LANGUAGE = "any"

@@ -8,8 +8,8 @@ import numpy as np
 
 from focuscrawl.core.records import Floats
 from focuscrawl.core.word_lists import listed_languages, word_frequencies
+from focuscrawl.web.language_tags import language_code
 
-_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jw": "jv", "fil": "tl", "un": "", "xx": "", "xxx": ""}
 # Detectors confuse these, so the page's own declaration settles it.
 _CLOSE_RELATIVES = ({"id", "ms"}, {"no", "da"}, {"bs", "hr", "sr"}, {"cs", "sk"}, {"gl", "pt"}, {"gl", "es"})
 _LIKE_LISTS_OF_NAMES = ("la", "lb", "an", "oc", "wa", "vo")  # The detector takes lists of names for these.
@@ -17,12 +17,6 @@ _UNSPACED = ("ja", "ko", "zh")
 _SHORT_CHARS, _GLANCE_CHARS, _SAMPLE_CHARS, _PIECES = 40, 300, 1500, 5
 _SURE = 0.99
 _LEAST_KNOWN = 0.4  # Of a text's words, for a language's list of common words to confirm that language.
-
-
-def language_code(tag: str) -> str:
-    """'nb-NO' gives 'no'; anything that is no language tag gives ''."""
-    code = re.split("[-_]", tag.strip().lower())[0]
-    return _ALIASES.get(code, code) if re.fullmatch("[a-z]{2,3}", code) else ""
 
 
 def detect_language(text: str, declared: str = "") -> str:

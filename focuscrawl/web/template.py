@@ -70,7 +70,8 @@ def for_judging(document: Document, template: SiteTemplate) -> Document:
     if not (template.lines or template.title_parts):
         return document
     lines = document.text.split("\n") if template.lines else [document.text]
-    text = "\n".join(compress(lines, map(not_, map(template.lines.__contains__, _keys(lines)))))
+    shared = list(map(template.lines.__contains__, _keys(lines)))
+    text = "\n".join(compress(lines, map(not_, shared))) if any(shared) else document.text
     return document._replace(title=_own_title(document.title, template), text=text)
 
 
@@ -80,7 +81,7 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
         return document
     lines = document.text.split("\n")
     filled = [number for number, line in enumerate(lines) if line.strip()]
-    shared = [True, *(_key(lines[number]) in template.lines for number in filled), True]
+    shared = [True, *map(template.lines.__contains__, _keys(map(lines.__getitem__, filled))), True]
     dropped = {
         number
         for number, before, here, after in zip(filled, shared, shared[1:], shared[2:], strict=False)
@@ -89,7 +90,7 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
         and (before or after or len(lines[number]) >= _LONG_LINE or _interjection_key(lines[number]) in template.lines)
         and _has_words(lines[number])
     }
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line for number, line in enumerate(lines) if number not in dropped))
+    text = re.sub(r"\n\n\n+", "\n\n", "\n".join(line for number, line in enumerate(lines) if number not in dropped))
     return document._replace(
         title=_own_title(document.title, template) or document.title, text=text.strip("\n") or document.text
     )

@@ -24,7 +24,7 @@ from focuscrawl.core.records import (
 from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.packed import PackedResult, unpack_template
 from focuscrawl.focus.text.analysis import analyse_link, analyse_links, analyse_page
-from focuscrawl.focus.text.language import language_of, without_accents
+from focuscrawl.focus.text.language import without_accents
 from focuscrawl.web.answers import NOT_FOUND, file_answer, is_challenge, page_answer, redirect_answer, status_answer
 from focuscrawl.web.html.page import REFRESH, robots_rules
 from focuscrawl.web.html.search_box import opensearch_template
@@ -36,6 +36,7 @@ from focuscrawl.web.sitemaps import INDEX_PLACE, LINKS_AT_ONCE, is_listing, read
 
 MAX_MEMORY = 2**30
 _REMEMBERED_URLS = 50_000
+_FIRST_PAGE = b"<html lang=en><p>This page is long enough to have its language checked."
 
 _LINK_HEADER = re.compile(r"""<([^<>]*)>[^,<]*?\b(?:rel\s*=\s*"?(?:[^";,]* )?next\b|(hreflang)\s*=)""", re.I)
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -45,13 +46,15 @@ _FORWARDING_CHARS = 200  # A page with more text is worth keeping, even if it mo
 
 
 class ResponseParser(ParserInterface):
+    def __init__(self) -> None:
+        analyse_page(read_document("http://local.invalid/", _FIRST_PAGE))  # This loads the models while the run opens.
+
     def configure(self, config: RunConfig, agent: str) -> None:
         with suppress(ValueError, OSError):  # Not every system can cap a process's memory.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
         self._phrases, self._agent, self._images = config.topic.phrases, agent.lower(), "image" in config.media
         self._fetched: set[str] = set()
         self._link_terms = config.link_terms
-        language_of("")
 
     def read_all(self, jobs: Iterable[tuple[Lease, Reply]]) -> list[PackedResult]:
         return [PackedResult.of(self.read(lease, reply)) for lease, reply in jobs]

@@ -8,10 +8,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from focuscrawl.config.options import ADDRESS_ALLOWANCE
 from focuscrawl.core.records import FetchPurpose, FetchResult, Lease, Outcome, UrlRecord
 from focuscrawl.store.engines.database import Database
 from focuscrawl.store.queue.hosts import Hosts
-from focuscrawl.store.queue.pace import ADDRESS_ALLOWANCE, MAX_PAUSE, Pace, backoff
+from focuscrawl.store.queue.pace import MAX_PAUSE, Pace, backoff
 from focuscrawl.store.queue.urls import URL_COLUMNS, URL_WIDTH, Urls, record_in
 
 LEASE_SECONDS = 30.0

@@ -6,7 +6,6 @@ from focuscrawl.core.records import Cause, FetchResult, Outcome
 
 SLOW_REPLY = 2.0
 MAX_PAUSE = 7 * 86400.0
-ADDRESS_ALLOWANCE = 8  # One address may serve many sites, so it takes this many times a domain's load.
 _LONGEST_SLOW_GAP = 30.0
 _LONG_CRAWL_DELAY = 45.0
 _MAX_BACKOFF = 3600.0

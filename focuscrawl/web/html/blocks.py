@@ -1,8 +1,7 @@
 """Cut a page into blocks, and describe each for the model that chooses the main text."""
 
 import re
-from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from selectolax.lexbor import LexborNode
@@ -16,14 +15,8 @@ from focuscrawl.web.html.tree import Tree
 _CONTAINERS = ("div", "section", "article", "main", "aside", "header", "form", "center", "ul", "td")
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(_CONTAINERS)}
 _CHARS, _STOPS, _LINKED, _LINKS, _PARAGRAPHS, _HEADINGS, _EXHIBITS, _HEADLINES = range(8)
-_COUNTED = {
-    "p": _PARAGRAPHS,
-    "h1": _HEADLINES,
-    **dict.fromkeys(("h2", "h3", "h4", "h5"), _HEADINGS),
-    **dict.fromkeys(("pre", "th", "dt"), _EXHIBITS),
-}
 # A cell is a block only where its table lays out the page.
-_SELECTOR = f"a[href], td:has(> div, > p, > table, > br), {', '.join((*_CONTAINERS[:-1], *_COUNTED))}"
+_BLOCKS = f"td:has(> div, > p, > table, > br), {', '.join(_CONTAINERS[:-1])}"
 _LONG_TEXT = 1000  # From this length on, NumPy counts faster than `str.count`.
 _NAMES = {
     "text": re.compile("content|body|text|prose|entry|article|markdown|message|desc"),
@@ -41,47 +34,62 @@ class Blocks:
     """A block is a container's own text, without that of the containers in it. They are numbered in page order."""
 
     def __init__(self, tree: Tree) -> None:
-        body, headline = tree.body, headline_of(tree)
-        assert body
-        self.nodes, self.parents, self._texts = [body], [0], [body.text_lexbor()]
-        self._numbers = {body.mem_id: 0}
-        counts = [_counts_of(self._texts[0])]
-        anchors: defaultdict[int, list[str]] = defaultdict(list)
+        assert tree.body
+        self._tree, self.nodes, self.parents, self._texts = tree, [tree.body], [0], [tree.body.text_lexbor()]
+        self._numbers = {tree.body.mem_id: 0}
         in_grids = {node.mem_id for table in tree.css("table") if _is_grid(table) for node in table.css("td, div, ul")}
-        for node in tree.css(_SELECTOR):
-            tag, owner = node.tag or "", self.around(node.parent)
-            if tag == "a":
-                anchors[owner].append(node.text_lexbor())
-            elif tag in _COUNTED:
-                counts[owner][_COUNTED[tag]] += 1
-            elif node.mem_id not in in_grids and (text := node.text_lexbor()) and not text.isspace():
-                self._numbers[node.mem_id] = len(counts)
+        for node in tree.css(_BLOCKS):
+            if node.mem_id not in in_grids and (text := node.text_lexbor()) and not text.isspace():
+                self.parents.append(self.around(node.parent))
+                self._numbers[node.mem_id] = len(self.nodes)
                 self.nodes.append(node)
-                self.parents.append(owner)
                 self._texts.append(text)
-                counts.append(inner := _counts_of(text))
-                counts[owner][_CHARS] -= inner[_CHARS]
-                counts[owner][_STOPS] -= inner[_STOPS]
-        for owner, texts in anchors.items():
-            counts[owner][_LINKED], counts[owner][_LINKS] = visible_length("".join(texts)), len(texts)
-        if headline is not None and headline.tag != "h1":
-            counts[self.around(headline)][_HEADLINES] += 1
-        # A link around a container has that container's text.
-        for number in range(1, len(counts)):
-            outer = counts[self.parents[number]]
-            if outer[_LINKED] > outer[_CHARS]:
-                moved = min(outer[_LINKED] - outer[_CHARS], visible_length(self._texts[number]))
-                outer[_LINKED] -= moved
-                counts[number][_LINKED] += moved
-        self._ends = list(range(1, len(counts) + 1))
-        for number in range(len(counts) - 1, 0, -1):
+        self._ends = list(range(1, len(self.nodes) + 1))
+        for number in range(len(self.nodes) - 1, 0, -1):
             self._ends[self.parents[number]] = max(self._ends[self.parents[number]], self._ends[number])
-        self._own = np.array(counts, float)
-        sums = np.vstack([np.zeros(len(counts[0])), self._own.cumsum(axis=0)])
-        self._whole = sums[self._ends] - sums[:-1]
-        self.chars = self._own[:, _CHARS]
-        self.prose = np.maximum(self.chars - self._own[:, _LINKED], 0)
-        self.has_headline, self.has_exhibit = self._own[:, _HEADLINES] > 0, self._own[:, _EXHIBITS] > 0
+        lengths = list(map(visible_length, self._texts))
+        self.chars = self._own_part(lengths)
+        self._linked, self._links = self._anchors(lengths)
+        self.prose = np.maximum(self.chars - self._linked, 0)
+        headline = headline_of(tree)
+        self._headlines = self._count([*tree.css("h1"), *([headline] if headline and headline.tag != "h1" else ())])
+        self.has_headline = self._headlines > 0
+
+    @cached_property
+    def exhibits(self) -> Floats:
+        return self._count(self._tree.css("pre, th, dt"))
+
+    def _count(self, nodes: list[LexborNode]) -> Floats:
+        """How many of the nodes each block has."""
+        return np.bincount(np.array([self.around(node.parent) for node in nodes], int), minlength=len(self.nodes))
+
+    def _own_part(self, totals: list[int]) -> Floats:
+        """Each container's total, less those of the containers in it."""
+        own = totals.copy()
+        for number in range(1, len(own)):
+            own[self.parents[number]] -= totals[number]
+        return np.array(own, float)
+
+    def _anchors(self, lengths: list[int]) -> tuple[Floats, Floats]:
+        """How much of each block's text is in links, and how many links it has."""
+        anchors: list[list[str]] = [[] for _ in self.nodes]
+        for node in self._tree.css("a[href]"):
+            anchors[self.around(node.parent)].append(node.text_lexbor())
+        linked, chars = [visible_length("".join(texts)) for texts in anchors], self.chars.tolist()
+        for number, outer in enumerate(self.parents[1:], 1):  # A link around a container has that container's text.
+            moved = max(0, min(linked[outer] - chars[outer], lengths[number]))
+            linked[outer] -= moved
+            linked[number] += moved
+        return np.array(linked, float), np.array(list(map(len, anchors)))
+
+    def _counts(self) -> tuple[Floats, Floats]:
+        """A row for each block's own counts, and one with those of the blocks in it too."""
+        stops = self._own_part([text.count(".") + text.count(",") + text.count("\u3002") for text in self._texts])
+        paragraphs, headings = (self._count(self._tree.css(tags)) for tags in ("p", "h2, h3, h4, h5"))
+        columns = self.chars, stops, self._linked, self._links, paragraphs, headings, self.exhibits, self._headlines
+        own = np.array(columns, float).T
+        sums = np.vstack([np.zeros(len(columns)), own.cumsum(axis=0)])
+        return own, sums[self._ends] - sums[:-1]
 
     def around(self, node: LexborNode | None) -> int:
         """The block that holds the node, or that it is."""
@@ -98,7 +106,7 @@ class Blocks:
 
     def features(self, core: int, is_post: bool, is_thread: bool) -> Features:
         """`core` is the block that the markup declares to be the content."""
-        size, own, whole, prose = len(self.nodes), self._own, self._whole, self.prose
+        size, (own, whole), prose = len(self.nodes), self._counts(), self.prose
         in_core = np.zeros(size)
         in_core[self.within(core)] = 1
         longest, total = int((prose * in_core).argmax()), prose.sum() + 1
@@ -169,16 +177,12 @@ def visible_length(text: str) -> int:
     """Its characters, without white space."""
     if len(text) < _LONG_TEXT:
         return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
-    return len(text) - int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) <= ord(" ")))
+    return len(text) - int(np.count_nonzero(np.frombuffer(text.encode("utf-16-le"), "<u2") <= ord(" ")))
 
 
 def _is_grid(table: LexborNode) -> bool:
     """A table of data is kept or dropped whole."""
     return table.css_first("th") is not None and not lays_out_page(table)
-
-
-def _counts_of(text: str) -> list[int]:
-    return [visible_length(text), text.count(".") + text.count(",") + text.count("\u3002"), 0, 0, 0, 0, 0, 0]
 
 
 def _measures(counts: Floats, total: float) -> dict[str, Floats]:

@@ -54,15 +54,16 @@ def marked_parts(tree: Tree) -> list[tuple[LexborNode, Part]]:
     """Those that are still in the body, in page order."""
     assert tree.body
     marked, telling_classes = [], set(filter(_part_named, tree.classes))
+    # A menu goes whole, so its many parts need no look. One with paragraphs may have been left open around the article.
+    menus = (menu for menu in tree.css("nav") if not menu.css_first("p, br"))
+    in_menus = {part.mem_id for menu in menus for part in menu.css("*")[1:]}
     for node, tag, attributes in zip(tree.elements, tree.tags, tree.attributes, strict=True):
-        if tag not in _TELLING_TAGS and not (
-            attributes
-            and (
-                attributes.get("class") in telling_classes
-                or ("id" in attributes and tag not in _NAMED_BY_THEIR_TEXT)
-                or not _TELLING.isdisjoint(attributes)
-            )
-        ):
+        is_telling = attributes and (
+            attributes.get("class") in telling_classes
+            or ("id" in attributes and tag not in _NAMED_BY_THEIR_TEXT)
+            or not _TELLING.isdisjoint(attributes)
+        )
+        if not (is_telling or tag in _TELLING_TAGS) or node.mem_id in in_menus:
             continue  # Most elements have only an ordinary class.
         part = None
         if (tag in _FRAME_TAGS and not _is_content(node, tag, attributes)) or (tag == "header" and _is_masthead(node)):

@@ -12,8 +12,10 @@ _NEARLY_ALL = 0.9
 _A_FEW_WORDS = 20  # Characters.
 
 
-def keep_main_blocks(blocks: Blocks, declared: LexborNode, is_post: bool, is_thread: bool) -> tuple[LexborNode, int]:
-    """The element around the chosen blocks, and how much prose they have."""
+def keep_main_blocks(
+    blocks: Blocks, declared: LexborNode, is_post: bool, is_thread: bool
+) -> tuple[LexborNode, int, int]:
+    """The element around the chosen blocks, how much prose they have, and how much text."""
     core = blocks.around(declared)
     if (chosen := _evident_story(blocks, core)) is None:
         features = blocks.features(core, is_post, is_thread)
@@ -23,7 +25,7 @@ def keep_main_blocks(blocks: Blocks, declared: LexborNode, is_post: bool, is_thr
     root = numbers[0]
     while blocks.within(root).stop <= numbers[-1] or (root and blocks.nodes[root].tag == "ul"):
         root = blocks.parents[root]
-    return blocks.nodes[root], int(blocks.prose[chosen].sum())
+    return blocks.nodes[root], int(blocks.prose @ chosen), int(blocks.chars @ chosen)
 
 
 def _evident_story(blocks: Blocks, core: int) -> Floats | None:
@@ -54,7 +56,7 @@ def _with_whole_story(blocks: Blocks, features: Features, chosen: Floats) -> Flo
     longest = int((blocks.prose * in_core).argmax())
     chosen = chosen | (places == longest)
     first, last = np.flatnonzero(chosen)[[0, -1]]
-    story = (in_core & blocks.has_exhibit) | features["like_longest"]
+    story = (in_core & (blocks.exhibits > 0)) | features["like_longest"]
     if not features["is_thread"]:
         story |= in_core & (places >= first) & (places <= last)
         if (headlines := np.flatnonzero(blocks.has_headline[: longest + 1])).size:

@@ -24,7 +24,6 @@ _SIGNS_OF_A_POST = (
 )
 _ARTICLES = ("[itemprop=articleBody], .entry-content, .post-content, .article-body", "article")
 _MAIN = "main, [role=main]"
-_LISTS = "ul, ol, div, section"
 
 _LEAST_PROSE = 500  # With less, a page's lists of links may be its content.
 _MASTHEAD = 100  # A site's name and tagline, which can outweigh a short post.
@@ -61,9 +60,9 @@ def main_content(tree: Tree, is_thread: bool = False) -> LexborNode | None:
     remove(() if is_thread else comments)
     root, prose = _declared_content(tree, body, is_thread, post)
     if prose >= _LEAST_PROSE:
-        root, prose = keep_main_blocks(Blocks(tree), root, is_post, is_thread)
-    if prose >= _LEAST_PROSE and (lists := tree.css(_LISTS, root)) and prose >= _PROSE_PAGE * _length(root):
-        _drop_link_lists(lists, root)
+        root, prose, length = keep_main_blocks(Blocks(tree), root, is_post, is_thread)
+        if prose >= max(_LEAST_PROSE, _PROSE_PAGE * length):
+            _drop_link_lists(tree, root)
     if is_post:
         _drop_last_headings(root)
     spell_out(tree.css("ol, table", root))
@@ -109,8 +108,8 @@ def _declared_content(tree: Tree, node: LexborNode, is_thread: bool, post: Lexbo
     return node, total
 
 
-def _drop_link_lists(lists: list[LexborNode], root: LexborNode) -> None:
-    for node in lists:
+def _drop_link_lists(tree: Tree, root: LexborNode) -> None:
+    for node in tree.css("ul, ol, div, section", root):
         links = node.css("a[href]")
         if len(links) > 1 and _length(*links) > _LINK_LIST * _length(node) and node.mem_id != root.mem_id:
             node.decompose(recursive=False)

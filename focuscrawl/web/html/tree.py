@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from functools import cache
-from itertools import chain
 from operator import attrgetter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -26,8 +25,9 @@ class Tree:
         self.tags: list[str] = list(map(attrgetter("tag"), self.elements))
         self.attributes: list[dict[str, str | None]] = list(map(attrgetter("attributes"), self.elements))
         values: defaultdict[str, set[str]] = defaultdict(set)
-        for name, value in set(chain.from_iterable(map(dict.items, filter(None, self.attributes)))):
-            values[name].add(value or "")
+        for attributes in self.attributes:
+            for name in attributes:
+                values[name].add(attributes[name] or "")
         self.classes = values.get("class", set())
         self._values = {name: " ".join(given).lower() for name, given in values.items()} | {"": ""}
         classes = " .".join(self._values.get("class", "").split())

@@ -10,7 +10,7 @@ from focuscrawl.core.errors import FocusError
 from focuscrawl.focus.strategies.support.concepts import Concept, Concepts
 from focuscrawl.topics.topic import Topic
 from focuscrawl.topics.userfiles import read_bytes, text_of
-from focuscrawl.web.language import language_code
+from focuscrawl.web.language_tags import language_code
 
 if TYPE_CHECKING:
     from rdflib import Graph
