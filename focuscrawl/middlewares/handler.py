@@ -11,10 +11,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
+from focuscrawl.config.options import ADDRESS_ALLOWANCE
 from focuscrawl.core.records import REFUSING
 from focuscrawl.download.internals.handler import PatchedHandler, restore_url
 from focuscrawl.download.request_state import REQUEST_STATE, RequestState
-from focuscrawl.config.options import ADDRESS_ALLOWANCE
 from focuscrawl.topics.secrets import Secrets, merged_cookies
 from focuscrawl.web.locating.urls import origin_of
 

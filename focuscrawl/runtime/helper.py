@@ -38,7 +38,7 @@ class HelperProcess(Generic[Interface]):
     """`target` is 'module:Class', a class that implements the interface. One call runs at a time."""
 
     def __init__(self, target: str, listener: Listener = lambda level, text: None) -> None:
-        self._process, self._connection = _started_early.pop(target, None) or _start(target)
+        self._process, self._connection = _started_early.pop(target) if target in _started_early else _start(target)
         self._listener = listener
         self.timeout = 0.0  # CPU seconds after which a call kills the helper; 0 is never.
         self._turn = asyncio.Lock()

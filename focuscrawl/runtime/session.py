@@ -34,7 +34,6 @@ logger = logging.getLogger("focuscrawl")
 Dispatch = Callable[[Lease], RequestState]
 _CALLBACK_POLL_SECONDS = 0.01
 _STARTING_SECONDS = 10
-_ENOUGH_BACKLOG, _FULL_BATCH = 5, 16
 
 
 class Session:
@@ -167,9 +166,7 @@ class Session:
         """Results that arrive while the helper is busy share its next transaction."""
         self._results.append(packed)
         self._crawler.stats.inc_value(f"focus/outcome/{packed.result.outcome.name.lower()}")
-        # Scoring costs nearly as much for one page as for several, so while the parsers have work, results gather.
-        if self._parsers.backlog < _ENOUGH_BACKLOG or len(self._results) >= _FULL_BATCH:
-            self.wake()
+        self.wake()
         if not self.active:
             self._stop_waiting()
 

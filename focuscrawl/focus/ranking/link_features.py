@@ -75,7 +75,7 @@ class LinkDescriber:
         # A link that every page of its site has says nothing about the pages that it was seen on.
         in_template = np.array([r.id in memory.template_targets.get(r.host, ()) and not r.relation for r in records])
         packed = [b"" if drop else sources for sources, drop in zip(columns["sources"], in_template, strict=True)]
-        parents = [page and page.record for page in map(memory.pages.get, columns["parent"])]
+        parents = [page.record if page else None for page in map(memory.pages.get, columns["parent"])]
         words = self._word_features(records, columns)
         worded = (words["own_key_word"] > 0).astype(int)
         return {

@@ -35,7 +35,8 @@ def reserve(terms: Iterable[str]) -> None:
     """Give these terms their own numbers, however many have been met."""
     for term in terms:
         if term not in _ids and len(_terms) < _MOST_NAMED:
-            if _add(term) >= _MOST_MET:  # It may have been met with a token's number.
+            _add(term)
+            if len(_terms) > _MOST_MET:  # It may have been met, and given a token's number.
                 _table.clear()
 
 

@@ -15,7 +15,7 @@ _NEEDED_VALUE = re.compile(r"\[([\w-]+)[~*]?='?([^\]' ]+)")
 
 
 class Tree:
-    """Each selector costs a walk over all elements, and reading a page tries about 150. Most of those can be skipped."""
+    """Each selector costs a walk over all elements, and most of the 150 that a page is read with find nothing."""
 
     def __init__(self, source: str) -> None:
         self._parser = parser = LexborHTMLParser(source)
@@ -46,7 +46,7 @@ class Tree:
         return bool(self._possible(selector))
 
     def _possible(self, selector: str) -> str:
-        """The selector without those alternatives that name a tag, a class, an attribute or a value that the page lacks."""
+        """The selector without the alternatives that need a tag, class, attribute or value that the page lacks."""
         kept = [
             alternative
             for alternative, names, attribute, value in _alternatives(selector)
