@@ -32,19 +32,23 @@ class RefitScheduler:
         self._steps: Iterator[None] | None = None
         self._step = _STEP_WITH_EMBEDDINGS if learner.context.embedder else _STEP
         self._cursor = -1
-        self._most_open, self._estimate_at = 0, learner.memory.seen + _PAGES_AN_ESTIMATE // 5
+        self._open = self._most_open = 0
+        self._estimate_at = learner.memory.seen + _PAGES_AN_ESTIMATE // 5
         self._stored_scores: dict[int, float] = {}
 
-    def advance(self, in_flight: int) -> None:
-        self._most_open = max(self._most_open, in_flight)
+    def note_open(self, requests: int) -> None:
+        """Count them before their results are taken, which may be many at once."""
+        self._open, self._most_open = requests, max(self._most_open, requests)
+
+    def advance(self) -> None:
         busy = self._most_open > _FEW_OPEN
         waits = busy and self._learner.unlearned < min(self._most_open, self._learner.memory.seen / 2)
         if self._steps is None and not waits and self._learner.is_due(self._growth * (_LESS_OFTEN if busy else 1)):
-            self._steps, self._most_open = self._round(), in_flight
+            self._steps, self._most_open = self._round(), self._open
         while self._steps:
             if next(self._steps, True):
                 self._steps = None
-            if in_flight > _FEW_OPEN:
+            if self._open > _FEW_OPEN:
                 break
 
     def begin(self, whole_queue: bool) -> None:

@@ -73,6 +73,7 @@ class CrawlRun(RunInterface):
 
     def exchange(self, given: Exchange) -> ExchangeReply:
         self._mode.feed.confirm()
+        self._refits.note_open(len(self._tally.in_hand))
         results = [packed.unpacked() for packed in given.results]
         scores = self._processor.process(results, given.with_link_scores) if results else []
         self._translations.announce()
@@ -170,7 +171,7 @@ class CrawlRun(RunInterface):
             return [], _BUSY_WAIT, "" if tally.in_hand else limit
         if (room := self._leaser.room(backlog)) <= 0:
             return [], _SHORT_WAIT, ""
-        self._refits.advance(len(tally.in_hand))
+        self._refits.advance()
         if self._long_lists.is_due or (self._long_lists.pending and not self._crawl.store.urls.queued_ids(1)):
             self._long_lists.advance()
             if self._long_lists.is_due and not tally.in_hand:

@@ -3,8 +3,8 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import compress, repeat
-from operator import not_
 from zlib import crc32
 
 import numpy as np
@@ -24,16 +24,16 @@ _LINE_SHARE, _LINK_SHARE = 0.4, 0.6
 def sample_of(document: Document) -> PageSample:
     entries = [link for link in document.links if link.relation == Relation.ENTRY]
     links = [link for link in document.links if link.relation in (Relation.NONE, Relation.SECTION)][:_MAX_LINKS]
-    lines = list(filter(str.strip, document.text.split("\n")))
+    lines, keys = _lines_and_keys(document.text)
+    lines, keys = list(compress(lines, keys)), list(filter(None, keys))
     if listing := document.role == Role.LISTING:  # From its first entry on, its lines are those of the posts.
         first = entries[0].anchor if entries else ""
-        lines = lines[: next((n for n, line in enumerate(lines[:_MASTHEAD_LINES]) if first[:20] in line), 0)]
-    keys = set(_keys({*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]}))
-    keys.update(map(_interjection_key, () if listing else document.interjections))
+        keys = keys[: next((n for n, line in enumerate(lines[:_MASTHEAD_LINES]) if first[:20] in line), 0)]
+    interjections = map(_interjection_key, () if listing else document.interjections)
     return PageSample(
         url_id(document.url),
         listing,
-        array("I", keys),
+        array("I", {*keys[:_LINES_AT_EACH_END], *keys[-_LINES_AT_EACH_END:], *interjections}),
         array("I", set(_keys(title_parts(document.title)))),
         array("I", _keys(map(_link_text, links))),
         [link.url for link in links],
@@ -69,9 +69,9 @@ def for_judging(document: Document, template: SiteTemplate) -> Document:
     """Nothing of the template is left."""
     if not (template.lines or template.title_parts):
         return document
-    lines = document.text.split("\n") if template.lines else [document.text]
-    shared = list(map(template.lines.__contains__, _keys(lines)))
-    text = "\n".join(compress(lines, map(not_, shared))) if any(shared) else document.text
+    text, (lines, keys) = document.text, _lines_and_keys(document.text)
+    if not template.lines.isdisjoint(keys):
+        text = "\n".join([line for line, key in zip(lines, keys, strict=True) if key not in template.lines])
     return document._replace(title=_own_title(document.title, template), text=text)
 
 
@@ -79,9 +79,9 @@ def for_reading(document: Document, template: SiteTemplate) -> Document:
     """A short line of the template stays where it stands alone among the page's own, if it heads something."""
     if document.kind != "html" or not (template.lines or template.title_parts):
         return document
-    lines = document.text.split("\n")
-    filled = [number for number, line in enumerate(lines) if line.strip()]
-    shared = [True, *map(template.lines.__contains__, _keys(map(lines.__getitem__, filled))), True]
+    lines, keys = _lines_and_keys(document.text)
+    filled = list(compress(range(len(lines)), keys))
+    shared = [True, *map(template.lines.__contains__, filter(None, keys)), True]
     dropped = {
         number
         for number, before, here, after in zip(filled, shared, shared[1:], shared[2:], strict=False)
@@ -121,6 +121,13 @@ def _recurring(keys: list[Sequence[int]], share: float) -> frozenset[int]:
     values, counts = np.unique(np.concatenate(keys), return_counts=True)
     # Among few pages, a handful on one subject can share a line by chance.
     return frozenset(values[counts >= max(MIN_PAGES, min(0.75 * len(keys), 2 + share * len(keys)))].tolist())
+
+
+@lru_cache(maxsize=1)  # The same text is asked for several times in a row.
+def _lines_and_keys(text: str) -> tuple[list[str], list[int]]:
+    """An empty line has the key 0."""
+    lines = text.split("\n")
+    return lines, list(_keys(lines))
 
 
 def _keys(lines: Iterable[str]) -> Iterator[int]:

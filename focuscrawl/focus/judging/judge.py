@@ -17,7 +17,8 @@ from focuscrawl.focus.context import FocusContext
 from focuscrawl.focus.evidence import SOURCE
 from focuscrawl.focus.judging.sections import SectionEvidence, SectionYield, mentions_of
 from focuscrawl.focus.memory import ON_TOPIC, LinkGraph, TrainingPage
-from focuscrawl.focus.ragged import RaggedGroups, term_groups, unpack
+from focuscrawl.focus.ragged import RaggedGroups, unpack
+from focuscrawl.focus.text.lexicon import ids_of
 from focuscrawl.focus.text.queries import Queries
 from focuscrawl.focus.text.query import Mentions
 from focuscrawl.focus.text.word_vectors import ALL_AXES
@@ -158,7 +159,7 @@ class Judge:
     def _of_text(self, page: TrainingPage) -> tuple[float, ...]:
         query = self.queries.of(page.language)
         if (query, "text") not in page.cache:
-            (ids, weights), anchor = page.vector, term_groups([page.record.anchor_terms if page.record else ""])[0]
+            (ids, weights), anchor = page.vector, ids_of(page.record.anchor_terms if page.record else "")
             page.cache[query, "text"] = (
                 *mentions_of(page, self.queries),
                 min(1, query.shares_of(anchor).sum()),

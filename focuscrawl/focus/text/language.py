@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import Stemmer
 
@@ -28,7 +28,6 @@ _CHUNKS = bytes(byte if byte > 127 or chr(byte) in "+#" or chr(byte).isalnum() e
 COMPOUNDING = frozenset(("no", "da", "sv", "de", "nl", "fi", "is", "hu"))
 _DOTLESS_I = frozenset(("tr", "az"))
 _STEMMER = {"ms": "id", "hr": "sr", "bs": "sr"}
-_REMEMBERED_CHUNKS = 10_000
 _FUNCTION_WORD = 2.5e-3
 _RAREST = 2e-6
 _MAX_WORD_LENGTH = 40
@@ -53,14 +52,14 @@ class Language:
     def __init__(self, code: str) -> None:
         self.code, self.stem = code, _stemmer(code)
         self._function_words, self._frequency = _background(code)
-        self._remembered = lru_cache(_REMEMBERED_CHUNKS)(self._analyse_chunk)
+        self._table = WordTable(self._analyse_chunk, object)
 
     def words(self, text: str) -> list[str]:
         return words_of(self._with_own_capitals(text))
 
     def terms(self, text: str) -> list[str]:
         """Stems in text order. A compound is followed by its parts, and an acronym that is also a word by itself."""
-        return " ".join(map(self._terms_of_chunk, self._chunks(text).split())).split()
+        return self.terms_of_each([text])[0].split()
 
     def terms_of_each(self, texts: Iterable[str]) -> list[str]:
         """`terms` for many or long texts. Each text's are one string, with one or more spaces between them."""
@@ -96,16 +95,8 @@ class Language:
         frequency = self.frequency(term) or (_STRADDLING_PAIR if _UNSPACED_START.match(term) else _RAREST)
         return max(_LEAST_IDF, math.log(_FUNCTION_WORD / max(frequency, _RAREST)))
 
-    @cached_property
-    def _table(self) -> WordTable:
-        return WordTable(self._terms_of_chunk, object)
-
     def _chunks(self, text: str) -> bytes:
         return self._with_own_capitals(text).encode("utf-8", "replace").translate(_CHUNKS)
-
-    def _terms_of_chunk(self, chunk: bytes) -> str:
-        """A run of unspaced text never recurs, so it is not remembered."""
-        return self._remembered(chunk) if len(chunk) <= _MAX_WORD_LENGTH else self._analyse_chunk(chunk)
 
     def _with_own_capitals(self, text: str) -> str:
         return text.replace("I\u0307", "i").replace("I", "\u0131") if self.code in _DOTLESS_I else text
@@ -120,7 +111,8 @@ class Language:
     def _analyse_chunk(self, chunk: bytes) -> str:
         text = chunk.decode()
         if chunk.isalnum():
-            return f"{self._analyse(text.lower())} {text}" if self.is_acronym(text) else self._analyse(text.lower())
+            terms = self._analyse(text.lower())
+            return f"{terms} {text}" if chunk.isupper() and self.is_acronym(text) else terms
         return text if text == "|" else " ".join(map(self._analyse, words_of(text)))
 
     def _analyse(self, word: str) -> str:
