@@ -218,7 +218,7 @@ class PageSample(NamedTuple):
     lines: Sequence[int]
     title_parts: Sequence[int]
     links: Sequence[int]
-    targets: list[str]
+    targets: Sequence[int]  # The id of each link's URL.
 
 
 class AnalysedPage(NamedTuple):

@@ -97,6 +97,7 @@ def _start(target: str) -> _Started:
     environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
     # Without these, glibc maps and unmaps memory for every temporary array.
     environment = {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**23), **environment}
+    environment = {"NUMPY_MADVISE_HUGEPAGE": "0", **environment}  # Tables by term are mostly empty, and cost no memory.
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-c", _BOOT, str(theirs.fileno()), target, *map(os.path.abspath, sys.path)],

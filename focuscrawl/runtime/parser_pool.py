@@ -9,7 +9,7 @@ from focuscrawl.crawl.messages import ParserInterface, RunConfig
 from focuscrawl.crawl.packed import PackedResult
 from focuscrawl.runtime.helper import PARSER, HelperDied, HelperProcess
 
-_ORDINARY_BYTES = 400_000
+_ORDINARY_BYTES = 2**21
 _BATCH = 8  # Scoring costs nearly as much for one page as for several, and a batch goes to the store whole.
 _MOST_PARSERS = 6
 _BACKLOG_FOR_ANOTHER, _LOOK_AGAIN_SECONDS = 8, 0.5

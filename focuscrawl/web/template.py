@@ -36,7 +36,7 @@ def sample_of(document: Document) -> PageSample:
         array("I", {*keys[:_LINES_AT_EACH_END], *keys[-_LINES_AT_EACH_END:], *interjections}),
         array("I", set(_keys(title_parts(document.title)))),
         array("I", _keys(map(_link_text, links))),
-        [link.url for link in links],
+        array("q", [url_id(link.url) for link in links]),
     )
 
 
@@ -53,7 +53,7 @@ def template_of(samples: Sequence[PageSample]) -> SiteTemplate:
         | _recurring([sample.lines for sample in listings], _LINK_SHARE),
         titles[0] | (titles[1] & of_posts),
         links,
-        frozenset(map(url_id, {target for key, target in pairs if key in links})) if links else frozenset(),
+        frozenset(target for key, target in pairs if key in links),
     )
 
 

@@ -160,7 +160,7 @@ def _stemmer(code: str) -> Callable[[str], str]:
         stem: Callable[[str], str] = Stemmer.Stemmer(_STEMMER.get(code, code), 0).stemWord
     except KeyError:
         return str
-    return lambda word: stem(word) or word
+    return lambda word: found if (found := stem(word)) and found != word else word  # Equal strings share their memory.
 
 
 def everyday_texts(code: str, count: int) -> list[str]:

@@ -59,12 +59,15 @@ class TermTable:
 
     def __init__(self, function: Callable[[str], float], dtype: Any = np.float32) -> None:
         self._function = function
-        self._values, self._known = np.zeros(TERM_SPACE, dtype), np.zeros(TERM_SPACE, bool)
+        self._values, self._known = np.zeros(1, dtype), np.zeros(1, bool)  # The last place is for all hashed numbers.
 
     def __getitem__(self, ids: Ints) -> Any:
-        known = self._known.take(ids)
+        if len(self._known) <= len(_terms):
+            room = (0, len(_terms) * 5 // 4 + 2 - len(self._known))
+            self._values, self._known = np.pad(self._values[:-1], room), np.pad(self._known[:-1], room)
+        known = self._known.take(ids, mode="clip")
         if not known.all():
-            new = list(set(ids[~known].tolist()))
+            new = list(set(np.minimum(ids[~known], len(self._known) - 1).tolist()))
             self._values[new] = list(map(self._function, map(term_of, new)))
             self._known[new] = True
-        return self._values.take(ids)
+        return self._values.take(ids, mode="clip")

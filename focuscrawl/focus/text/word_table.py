@@ -1,7 +1,7 @@
 """Look up all the words of a text at once. A dictionary takes them one by one, and waits for memory at each."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,16 @@ class WordTable:
 
     def __init__(self, work: Callable[[bytes], Any], dtype: Any) -> None:
         self._work, self._of_short_texts = work, lru_cache(_WORDS_OF_SHORT_TEXTS)(work)
-        self._hashes, self._values = np.zeros(2**_SLOT_BITS, np.uint64), np.empty(2**_SLOT_BITS, dtype)
+        self._hashes, self._dtype = np.zeros(2**_SLOT_BITS, np.uint64), dtype
+
+    @cached_property
+    def _values(self) -> NDArray[Any]:
+        return np.empty(2**_SLOT_BITS, self._dtype)
 
     def __getitem__(self, text: bytes) -> NDArray[Any]:
         """The value of each word. Spaces separate the words."""
         if len(text) < _SHORT_TEXT:
-            return np.array(list(map(self._of_short_texts, text.split())), self._values.dtype)
+            return np.array(list(map(self._of_short_texts, text.split())), self._dtype)
         padded = b" " + text + b" " * _LONGEST
         is_space = np.frombuffer(padded, np.uint8) == ord(" ")
         edges = (is_space[1:] != is_space[:-1]).nonzero()[0] + 1

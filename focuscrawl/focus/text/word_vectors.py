@@ -28,10 +28,11 @@ class WordVectors:
 
     def __init__(self, code: str, words: Sequence[str], levels: Floats) -> None:
         # The rows stay in whole numbers, which take a quarter of the memory. Their scales give them unit length.
-        self.words, self.levels = ["", *words], np.pad(levels.astype(np.int8), ((1, 0), (0, 0)))
+        self.levels = np.pad(levels.astype(np.int8), ((1, 0), (0, 0)))
+        self.words = np.array(["", *words], np.dtypes.StringDType())
         self._scales = np.einsum("ij,ij->i", self.levels, self.levels, dtype=np.float32).clip(1) ** -0.5
         spell, self._stem = language_of(code).phrase_terms, language_of(code).stem
-        self.row_of_term = {term: row for row in range(len(words), 0, -1) for term in spell(self.words[row])}
+        self.row_of_term = {term: row for row in range(len(words), 0, -1) for term in spell(words[row - 1])}
         for term in sorted(term for term in self.row_of_term if not term.isascii()):  # As URLs and sections spell it.
             self.row_of_term.setdefault(without_accents(term), self.row_of_term[term])
         self.row_of = TermTable(lambda term: self.row_of_term.get(term, 0), np.int32)
@@ -41,7 +42,8 @@ class WordVectors:
 
     def rows_of_words(self, words: Sequence[str]) -> dict[str, int]:
         """By stem, the rows of those words that have their own: "cycling" is not just a form of "cycle"."""
-        return {self._stem(word): self.words.index(word) for word in sorted(set(words).intersection(self.words))}
+        listed = self.words.tolist()
+        return {self._stem(word): listed.index(word) for word in sorted(set(words).intersection(listed))}
 
     def of_terms(self, weights: Mapping[str, float], own_rows: Mapping[str, int] = {}) -> Floats:
         rows = [own_rows.get(term) or self.row_of_term.get(term, 0) for term in weights]

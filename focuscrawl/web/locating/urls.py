@@ -1,6 +1,7 @@
 """Resolve links as a browser does, and give each page one spelling and one id."""
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import quote, unquote, urlsplit
 
@@ -74,6 +75,7 @@ def _normal_escape(escape: re.Match[str]) -> str:
     return character if _UNRESERVED.match(character) else escape[0].upper()
 
 
+@lru_cache(maxsize=10_000)  # Most links of a site recur.
 def url_id(url: str) -> int:
     """A 63-bit id that every worker computes alike. It ignores parameter order and optional escapes."""
     if "%" in url:
