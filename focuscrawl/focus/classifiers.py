@@ -44,14 +44,11 @@ class Space:
             return self.mean_of(np.zeros(len(targets)))
         from scipy.linalg.lapack import spotrf, strtri
 
-        products, centred = self._products(), (targets - targets.mean()).astype(np.float32)
+        products, centred = _products(self.rows), (targets - targets.mean()).astype(np.float32)
         products[np.diag_indices(len(targets))] += 1 / trust
         root = strtri(spotrf(products.T, overwrite_a=True)[0], overwrite_c=True)[0]  # Of the products' inverse.
         votes = root @ (centred @ root)
         return Direction(votes @ self.rows, centred - votes / np.einsum("ij,ij->i", root, root))
-
-    def _products(self) -> Floats:
-        return np.asarray(self.rows @ self.rows.T)
 
 
 class TermSpace(Space):
@@ -77,12 +74,6 @@ class TermSpace(Space):
             (weights, self._column_of[ids].astype(np.int32), offsets), shape=(len(vectors), len(self.terms))
         )
 
-    def _products(self) -> Floats:
-        """Dense products are quicker for common terms, and sparse ones for the rest."""
-        is_common = np.bincount(self.rows.indices, minlength=len(self.terms)) > self.rows.shape[0] * _COMMON_TERM
-        common, rare = self.rows[:, is_common].toarray(), self.rows[:, ~is_common]
-        return np.asarray(common @ common.T + (rare @ rare.T).toarray())
-
     def table_of(self, direction: Direction) -> Floats:
         """The weight of each term id in a vector that has not been projected, before its length is divided out."""
         return by_term_id(self.terms, direction.weights * self.worth[self.terms])
@@ -97,6 +88,15 @@ class MeaningSpace(Space):
 
     def project(self, meanings: Floats) -> Floats:
         return unit_rows((meanings - self._centre) * meanings.any(axis=1, keepdims=True))
+
+
+def _products(rows: Any) -> Floats:
+    """Of each row with each. Dense products are quicker for common terms, and sparse ones for the rest."""
+    if not sparse.issparse(rows):
+        return np.asarray(rows @ rows.T)
+    is_common = np.bincount(rows.indices, minlength=rows.shape[1]) > rows.shape[0] * _COMMON_TERM
+    common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
+    return np.asarray(common @ common.T + (rare @ rare.T).toarray())
 
 
 def lengths_of(squares: Floats) -> Floats:
