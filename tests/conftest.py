@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import uuid
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,13 +11,22 @@ from pathlib import Path
 import pytest
 
 from focuscrawl import iter_items
+from focuscrawl.runtime.helper import TUNING
 from tests.sites import Site
-from tests.warm_start import run_scrapy
+from tests.warm_start import WarmCommand, warm_server
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TIMEOUT = 150
 NO_GUESSES = {"FOCUS_SITEMAPS": 0}  # For a test that counts requests, as /sitemap.xml and /llms.txt would cost two.
+
+
+def pytest_configure(config):
+    os.environ.update(TUNING)  # Workers and forked helpers inherit it.
+    if not hasattr(config, "workerinput"):
+        servers = ExitStack()
+        servers.enter_context(warm_server(ROOT))
+        config.add_cleanup(servers.close)
 
 
 def needs(available, what):
@@ -55,25 +65,25 @@ class User:
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.env.pop("SSL_CERT_FILE", None)  # Each crawl would read the machine's own list of authorities.
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a crawl's processes compiles the project anew.
-        self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings", "OMP_NUM_THREADS": "1"}
-        self._usual_env = dict(self.env)
+        self.env |= {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "focuscrawl.settings"}
 
-    def start(self, *words, **options):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    def start(self, *words, stdin="", **options):
+        """With any of Popen's options, every process starts from nothing, as a user's does."""
+        if not options:
+            return WarmCommand(list(map(str, words)), self.folder, self.env, stdin)
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [sys.executable, "-m", "scrapy", *map(str, words)]
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | options)
 
-    def run(self, *words, check=True, feed="items.jsonl", stdin="", **options):
-        if options or self.env != self._usual_env:  # Libraries may read these as they load.
-            process = self.start(*words, **options)
-            try:
-                out, err = process.communicate(stdin, timeout=TIMEOUT)
-            finally:
-                process.kill()
-            code = process.returncode
-        else:
-            code, out, err = run_scrapy(list(map(str, words)), self.folder, self.env, stdin, TIMEOUT)
+    def run(self, *words, check=True, feed="items.jsonl", **options):
+        process = self.start(*words, **options)
+        try:
+            out, err = process.communicate(timeout=TIMEOUT)
+        finally:
+            process.kill()
+        code = process.returncode
         assert "Traceback" not in err, err
         assert not check or code == 0, err
         return Ran(code, out, err, read_items(self.folder / feed))

@@ -7,10 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier
 
-from benchmarks.refit import trees
-from benchmarks.refit.crawls import training_tasks
 from benchmarks.replay import Replay, Setup
 from benchmarks.webs import SHARED, Web, load_tasks
 from focuscrawl.core.fitted import FittedModel, probability
@@ -64,6 +61,10 @@ def test_one_request_at_a_time_asks_for_the_same_urls_in_the_same_order_on_a_bus
 
 
 def test_a_stored_model_predicts_as_scikit_learn_does_and_its_terms_add_up(monkeypatch):
+    from sklearn.ensemble import HistGradientBoostingClassifier  # Slow to import, and every worker loads this file.
+
+    from benchmarks.refit import trees
+
     chance, fitted = np.random.default_rng(0), []
     rows = chance.integers(0, 9, (600, 3)).astype(np.float32)
     targets = (rows[:, 0] - rows[:, 1] * (rows[:, 2] > 4) + chance.normal(size=600) > 2) * 1.0
@@ -77,6 +78,8 @@ def test_a_stored_model_predicts_as_scikit_learn_does_and_its_terms_add_up(monke
 
 
 def test_no_topic_of_the_task_files_is_trained_on():
+    from benchmarks.refit.crawls import training_tasks
+
     needs((SHARED / "webs").is_dir(), "../shared/webs")
 
     def labels(tasks):

@@ -36,7 +36,17 @@ def files_in(folder):
 def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_topics(user, source, tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", source)
     target, empty = tmp_path / "installed", tmp_path / "empty"
-    python("-m", "pip", "install", "--no-deps", "--no-index", "--target", target, *(source / "dist").glob("*.whl"))
+    python(
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+        "--target",
+        target,
+        *(source / "dist").glob("*.whl"),
+    )
     shutil.rmtree(source)
     empty.mkdir()
     assert (target / "focuscrawl/shipped/models/hiv/model.json").is_file()
@@ -58,6 +68,9 @@ def test_the_demo_beats_breadth_first_and_ends_by_naming_its_report(user):
 
 def test_a_crawl_runs_on_scrapyd_through_its_api(user, source):
     needs(find_spec("scrapyd"), "the dev extra, for Scrapyd")
+    for vectors in source.rglob("*.npz"):  # Nearly all of the egg's size, and of the time that its upload takes.
+        if vectors.stem != "en":
+            vectors.unlink()
     python("-c", "import setuptools; setuptools.setup()", "bdist_egg", cwd=source)
     port = free_port()
     user.write("scrapyd.conf", f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\n")

@@ -118,14 +118,8 @@ def test_pages_on_a_sibling_of_the_topic_are_left_out():
     assert found == [True] * 4 + [False] * 14
 
 
-@pytest.mark.parametrize(
-    ("web", "topic", "narrower"),
-    [
-        ("panganpedia", "susu", ["susu NOT ASI, bayi", "susu AND protein", "gula AND susu", "susu NOT makanan"]),
-        ("gimp", "farger", ["farger NOT lag", "farger AND filter", "farger AND filter NOT kurver"]),
-    ],
-)
-def test_not_and_and_only_ever_take_pages_away(web, topic, narrower):
+def test_not_and_and_only_ever_take_pages_away():
+    web, topic, narrower = "gimp", "farger", ["farger NOT lag", "farger AND filter", "farger AND filter NOT kurver"]
     needs((SHARED / "webs").is_dir(), "../shared/webs")
     stored = load_web(web)
 

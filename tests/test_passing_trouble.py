@@ -161,12 +161,12 @@ def test_after_random_troubles_and_kills_no_page_is_missing(user, serve, seed):
     command = user.command(seeds(4), "-o", "items.jsonl", settings=settings)
     for trouble in chance.sample(troubles, 3):
         web.refuse_after(len(web.served) + chance.randrange(8, 20), trouble)
-        process, asked = user.start(*command, stderr=subprocess.DEVNULL), len(web.site.hits) + chance.randrange(25, 60)
+        process, asked = user.start(*command), len(web.site.hits) + chance.randrange(25, 60)
         deadline = time.monotonic() + 7  # Hosts that have been backed off would keep it waiting.
         while process.poll() is None and len(web.site.hits) < asked and time.monotonic() < deadline:
             time.sleep(0.01)
         process.kill()
-        process.wait()
+        process.communicate()
     web.trouble = None
     assert urls(user.run(*command)) == urls(user.stored()) == sorted(web.pages)
 

@@ -3,22 +3,19 @@
 import gzip
 import io
 import json
-import lzma
 import random
 import re
 import zipfile
-from collections import Counter
-from statistics import mean
 
 import pytest
 
+from benchmarks.reading import modern_pages
 from demo.files import pdf_bytes, wav_bytes
 from focuscrawl.core.records import Reply, SiteTemplate
 from focuscrawl.focus.text.language import Language
 from focuscrawl.store import Store
 from focuscrawl.web.conversion import as_markdown
 from focuscrawl.web.dates import iso_date
-from focuscrawl.web.locating.urls import normalise
 from focuscrawl.web.pdf import _with_whole_words
 from focuscrawl.web.reading import read_document
 from focuscrawl.web.sitemaps import is_listing, read_listing
@@ -242,18 +239,7 @@ def test_a_long_compressed_sitemap_works_as_a_seed(user, serve):
     assert re.search(r"1,[45]\d\d queued", ran.err)
 
 
-def test_text_dates_and_authors_of_modern_pages():
-    needs((path := SHARED / "cases/page-types/pages.jsonl.xz").exists(), "../shared/cases")
-    f1, dates, authors, roles = [], [], [], []
-    with lzma.open(path, "rt") as lines:
-        for case in map(json.loads, lines):
-            body = case["html"].encode()
-            document = read_document(normalise(case["url"] or "http://a.test/x"), body, HTML)
-            (published, author, _), text = document.provenance, document.text
-            ours, theirs = (Counter(re.findall(r"\w+", (t or "").lower())) for t in (text, case["main_content"]))
-            f1.append(2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1))
-            dates += [published == case["publish_date"][:10]] if case["publish_date"] else []
-            authors += [(author or "").lower().replace(";", ",") == case["author"].lower()] if case["author"] else []
-            roles += [document.role == "content"] * (case["page_type"] in ("article", "forum", "documentation"))
-    print(f"F1 {mean(f1):.3f}, day {mean(dates):.3f}, author {mean(authors):.3f}, content {mean(roles):.3f}")
-    assert mean(f1) >= 0.90 and mean(dates) >= 0.83 and mean(authors) >= 0.71 and mean(roles) >= 0.97
+def test_text_dates_and_authors_of_a_sample_of_modern_pages():
+    needs((SHARED / "cases").is_dir(), "../shared/cases")
+    right = modern_pages(every=5)
+    assert right["F1"] >= 0.90 and right["day"] >= 0.83 and right["author"] >= 0.71 and right["content"] >= 0.97

@@ -1,84 +1,78 @@
-"""Run a `scrapy` command and its helpers in new processes that have their libraries loaded already.
+"""Run `scrapy` commands in forks of tests/warm_server.py, as loading libraries takes most of a small crawl's time."""
 
-Loading takes most of a small crawl's time. Tests that use `User.start` still start every process cold.
-"""
-
-import multiprocessing
+import json
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import traceback
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
 
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["tests.warm_process"])
+_ADDRESS = "FOCUSCRAWL_TEST_WARM_SERVER"
 
 
-def run_scrapy(words, folder, env, stdin, timeout):
-    """Returns the exit code and what it wrote to stdout and stderr."""
-    with tempfile.TemporaryDirectory() as scratch:
-        streams = [Path(scratch, name) for name in ("in", "out", "err")]
-        streams[0].write_text(stdin)
-        process = _context.Process(target=_become_scrapy, args=(words, folder, env, streams))
-        process.start()
-        try:
-            process.join(timeout)
-            assert process.exitcode is not None, f"scrapy {words[0]} took over {timeout} s"
-        finally:
-            process.kill()
-        return process.exitcode, streams[1].read_text(), streams[2].read_text()
-
-
-def _become_scrapy(words, folder, env, streams):
-    from scrapy.cmdline import execute
-
-    from focuscrawl.runtime import helper
-
-    for descriptor, path in enumerate(streams):
-        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), descriptor)
-    sys.stdin = os.fdopen(0)
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(env)
-    sys.path.insert(0, str(folder))
-    sys.argv, sys.dont_write_bytecode = ["scrapy", *words], False
-    helper.subprocess = SimpleNamespace(Popen=_start_helper, DEVNULL=subprocess.DEVNULL)
-    execute()
-
-
-def _start_helper(command, **options):
-    if threading.active_count() > 1:  # A fork could inherit a lock that another thread holds.
-        return subprocess.Popen(command, **options)
-    return _ForkedHelper(*command[3:5])
-
-
-class _ForkedHelper:
-    def __init__(self, descriptor, target):
-        from focuscrawl.runtime.helper_main import serve
-
-        self._pid, self._code = os.fork(), None
-        if not self._pid:
+@contextmanager
+def warm_server(root):
+    """One serves all of pytest's workers, which inherit its address."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        os.environ[_ADDRESS] = str(Path(folder, "socket"))
+        listener.bind(os.environ[_ADDRESS])
+        listener.listen()
+        command = [sys.executable, "-m", "tests.warm_server", str(listener.fileno())]
+        streams = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+        with subprocess.Popen(command, cwd=root, pass_fds=[listener.fileno()], **streams) as server:
+            listener.close()
             try:
-                signal.set_wakeup_fd(-1)
-                os.closerange(3, int(descriptor))
-                os.closerange(int(descriptor) + 1, 1024)
-                serve(descriptor, target)
-            except BaseException:
-                traceback.print_exc()
-            os._exit(0)
+                yield
+            finally:
+                server.kill()
+
+
+class WarmCommand:
+    """What the tests use of subprocess.Popen. `stderr` can be read line by line."""
+
+    def __init__(self, words, folder, env, stdin=""):
+        self._out, (reading, writing) = tempfile.TemporaryFile("w+"), os.pipe()  # noqa: SIM115
+        self._server, self.stderr, self.returncode = socket.socket(socket.AF_UNIX), os.fdopen(reading), None
+        self._server.connect(os.environ[_ADDRESS])
+        with tempfile.TemporaryFile("w+") as given:
+            given.write(stdin)
+            given.seek(0)
+            socket.send_fds(self._server, [b" "], [given.fileno(), self._out.fileno(), writing])
+        os.close(writing)
+        self._server.sendall(json.dumps([words, str(folder), env]).encode() + b"\n")
+        self.pid = self._next_number()
 
     def poll(self):
-        return self.wait(os.WNOHANG)
+        if self.returncode is None and select.select([self._server], [], [], 0)[0]:
+            self.returncode = self._next_number()
+        return self.returncode
 
-    def wait(self, flags=0):
-        if self._code is None and (ended := os.waitpid(self._pid, flags))[0]:
-            self._code = os.waitstatus_to_exitcode(ended[1])
-        return self._code
+    def communicate(self, timeout=None):
+        """What it has written to stdout and stderr, once it has ended. After `timeout`, it is killed."""
+        watchdog = threading.Timer(timeout or threading.TIMEOUT_MAX, self.kill)
+        watchdog.start()
+        with self.stderr, self._out, self._server:
+            err = self.stderr.read()
+            overdue = watchdog.finished.is_set()
+            watchdog.cancel()
+            self.returncode = self._next_number() if self.returncode is None else self.returncode
+            assert not overdue, f"the command took over {timeout} s"
+            self._out.seek(0)
+            return self._out.read(), err
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
 
     def kill(self):
-        if self.poll() is None:
-            os.kill(self._pid, signal.SIGKILL)
+        self.send_signal(signal.SIGKILL)
+
+    def _next_number(self):
+        with self._server.makefile("rb", buffering=0) as lines:
+            return int(lines.readline())

@@ -22,6 +22,15 @@ Listener = Callable[[str, str], None]
 _Started: TypeAlias = "tuple[subprocess.Popen[bytes], Connection[Any, Any]]"
 
 RUN, PARSER = "focuscrawl.crawl.run:CrawlRun", "focuscrawl.crawl.intake.parser:ResponseParser"
+TUNING = {
+    # The matrices are small, and BLAS threads would spin against the other processes.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # Without these, glibc maps and unmaps memory for every temporary array.
+    "MALLOC_MMAP_THRESHOLD_": str(2**21),
+    "MALLOC_TRIM_THRESHOLD_": str(2**23),
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # Tables by term are mostly empty, and with huge pages that would cost memory.
+}
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[3:]; from focuscrawl.runtime.helper_main import serve; serve(*sys.argv[1:3])"
 )
@@ -93,17 +102,12 @@ def _start(target: str) -> _Started:
     ours, theirs = socket.socketpair()
     for end in (ours, theirs):  # So that a batch of pages is handed over without waiting for the other side.
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
-    # The matrices are small, and BLAS threads would spin against the other processes.
-    environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
-    # Without these, glibc maps and unmaps memory for every temporary array.
-    environment = {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**23), **environment}
-    environment = {"NUMPY_MADVISE_HUGEPAGE": "0", **environment}  # Tables by term are mostly empty, and cost no memory.
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-c", _BOOT, str(theirs.fileno()), target, *map(os.path.abspath, sys.path)],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            env=environment,
+            env=TUNING | dict(os.environ),
         )
     return process, Connection(ours.detach())

@@ -156,7 +156,7 @@ class LinkDescriber:
             "nearest": groups.best(nearness),
             "profile": groups.mean(np.copysign(np.sqrt(np.abs(profile)), profile)),
             "strongest": groups.best(profile),
-            "learned": groups.mean(self._learned(query).take(query.vectors.row_of[ids])),
+            "learned": groups.mean(self._learned(query)(ids)),
         }
         return np.array([features[name] for name in _OF_A_TEXT])
 

@@ -10,6 +10,8 @@ from focuscrawl.focus.text.translation import translations
 from focuscrawl.focus.text.word_vectors import ALL_AXES, SHARED_AXES, unit_rows
 from focuscrawl.topics.topic import ANY_LANGUAGE, Topic
 
+_TWIN = {"id": "ms", "ms": "id"}  # Indonesian and Malay share most words, and one is often taken for the other.
+
 
 class Queries:
     def __init__(self, topic: Topic, phrases: Sequence[str], given_languages: Container[str] = ()) -> None:
@@ -27,7 +29,7 @@ class Queries:
         lists = [*self._topic.words.items(), *self._topic.avoid.items()]
         sources = {phrase: source for source, phrases in lists for phrase in phrases if source}
         # The user's own words for a language take the place of any that could be found.
-        if not carries or code in map(sources.get, self.phrases):
+        if not carries or {code, _TWIN.get(code, code)} & set(map(sources.get, self.phrases)):
             return Query(self.phrases, code)
         found = translations(self.phrases, code, sources)
         if not found:

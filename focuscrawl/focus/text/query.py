@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ class Query:
 
     def nearness(self, ids: Ints) -> Floats:
         """Each term's cosine to the topic."""
-        return np.asarray(self._near_topic.take(self.vectors.row_of[ids]))
+        return self._near_topic(ids)
 
     def shares_of(self, ids: Ints) -> Floats:
         """For each of a link's terms, how much of a phrase it is."""
@@ -113,7 +113,7 @@ class Query:
         )
 
     @cached_property
-    def _near_topic(self) -> Floats:
+    def _near_topic(self) -> Callable[[Ints], Floats]:
         return self.vectors.along(self.meaning)
 
     def _coverage(self, numbers: Ints) -> float:

@@ -93,10 +93,15 @@ def _vector_of(word: str, code: str) -> Floats:
     )
 
 
+@lru_cache(maxsize=1)
+def _shared_rows(code: str) -> Floats:
+    return unit_rows(word_vectors(code).levels[:, :SHARED_AXES].astype(np.float32))
+
+
 def _matches(word: str, source: str, target: str) -> list[str]:
     """The target's own words that match this one best, if they match well. The best comes first."""
     vectors, usual = word_vectors(target), _frequencies(source).get(word.casefold(), _UNLISTED)
-    cosines = unit_rows(vectors.levels[:, :SHARED_AXES].astype(np.float32)) @ _vector_of(word, source)
+    cosines = _shared_rows(target) @ _vector_of(word, source)
     matches = {}
     for row in np.argsort(-cosines, kind="stable")[:_CANDIDATES].tolist():
         frequency = _frequencies(target).get(other := vectors.words[row], _UNLISTED)

@@ -3,7 +3,7 @@
 All languages share the first SHARED_AXES axes, and English has more of its own. benchmarks/word_vectors.py builds them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from importlib.resources import files
 
@@ -42,17 +42,25 @@ class WordVectors:
 
     def rows_of_words(self, words: Sequence[str]) -> dict[str, int]:
         """By stem, the rows of those words that have their own: "cycling" is not just a form of "cycle"."""
-        listed = self.words.tolist()
-        return {self._stem(word): listed.index(word) for word in sorted(set(words).intersection(listed))}
+        rows = {word: np.flatnonzero(self.words == word) for word in sorted(set(words))}
+        return {self._stem(word): int(found[0]) for word, found in rows.items() if len(found)}
 
     def of_terms(self, weights: Mapping[str, float], own_rows: Mapping[str, int] = {}) -> Floats:
         rows = [own_rows.get(term) or self.row_of_term.get(term, 0) for term in weights]
         return self._direction(np.array(rows, int), np.array(list(weights.values()), np.float32))
 
-    def along(self, direction: Floats) -> Floats:
-        """Each row's product with a direction."""
-        products = np.einsum("ij,j->i", self.levels, direction[: self.levels.shape[1]].astype(np.float32))
-        return np.asarray(products * self._scales)
+    def along(self, direction: Floats) -> Callable[[Ints], Floats]:
+        """A function that gives each term's product with the direction. It works out only those that are asked for."""
+        products, axes = np.full(len(self.levels), np.nan, np.float32), direction[: self.levels.shape[1]]
+
+        def products_of(ids: Ints) -> Floats:
+            rows = self.row_of[ids]
+            if len(new := rows[np.isnan(products.take(rows))]):
+                new = np.unique(new)
+                products[new] = np.einsum("ij,j->i", self.levels[new], axes.astype(np.float32)) * self._scales[new]
+            return products.take(rows)
+
+        return products_of
 
     def _direction(self, rows: Ints, weights: Floats) -> Floats:
         total = np.zeros(ALL_AXES, np.float32)
