@@ -6,7 +6,7 @@ demo: .venv/installed
 	@.venv/bin/python -m demo
 
 test: .venv/installed
-	.venv/bin/python -m pytest -q -n 8 --dist worksteal
+	.venv/bin/python -m pytest -q -n 4 --dist worksteal
 
 refit: .venv/installed
 	.venv/bin/python -m benchmarks.refit

@@ -18,6 +18,7 @@ from tests.warm_start import WarmCommand, warm_server
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 TIMEOUT = 150
+NO_REFITS = {"FOCUS_LEARNING_SHARE": 0}  # For a long crawl whose test is not about learning.
 NO_GUESSES = {"FOCUS_SITEMAPS": 0}  # For a test that counts requests, as /sitemap.xml and /llms.txt would cost two.
 
 

@@ -68,7 +68,7 @@ class Cluster:
         shutil.rmtree(self._folder)
 
     def start(self):
-        self._run("pg_ctl", "start", "-l", "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self._folder}")
+        self._run("pg_ctl", "start", "-l", "log", "-o", f"-p {self.port} -h 127.0.0.1 -k {self._folder} -F")
 
     def stop(self):
         self._run("pg_ctl", "stop", "-m", "fast")

@@ -45,11 +45,11 @@ def mixed_site(birds, others):
     return {"/": home, **pages}
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=90, interval=0.01):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
+        time.sleep(interval)
 
 
 @dataclass

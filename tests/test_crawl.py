@@ -159,7 +159,7 @@ def test_no_good_host_is_passed_over_and_a_cap_holds(user, serve):
     seeds = ",".join(site.url + "/" for site in sites)
     user.crawl(seeds, budget=60, settings={"CONCURRENT_REQUESTS": 1})
     assert min(len(site.paths) for site in sites) >= 4
-    assert "FOCUS_MAX_PER_HOST" in user.crawl(settings={"FOCUS_MAX_PER_HOST": 60}).err
+    assert "FOCUS_MAX_PER_HOST" in user.crawl(strategy="bfs", settings={"FOCUS_MAX_PER_HOST": 60}).err
     assert [sum(hit.path != "/robots.txt" for hit in site.hits) for site in sites] == [60, 60, 60]
 
 

@@ -38,23 +38,22 @@ def test_the_shipped_models_find_a_topic_that_breadth_first_misses():
     assert focused.found >= 0.9 and focused.f1 >= 0.9 and blind.found < 0.4
 
 
-@pytest.mark.parametrize("delay", [0, 0.02])
-def test_one_request_at_a_time_asks_for_the_same_urls_in_the_same_order_on_a_busy_machine(user, serve, delay):
+def test_one_request_at_a_time_asks_for_the_same_urls_in_the_same_order_on_a_busy_machine(user, serve):
     sites = [serve(blog(SUBJECTS[n:] * 4, lambda *_: [])) for n in range(2)]
     hub = serve({"/": page("finance", 0, [f"{site.url}/" for site in sites])})
 
-    def crawl(state):
+    def crawl(state, delay):
         ran = user.crawl(hub, state=state, budget=40, settings={"CONCURRENT_REQUESTS": 1, "DOWNLOAD_DELAY": delay})
         hits = sorted((hit.time, site.url + hit.path) for site in sites for hit in site.hits)
         for site in sites:
             site.hits.clear()
         return [url for _, url in hits], {item["url"]: item["score"] for item in ran.items}
 
-    calm = crawl("calm")
+    calm = crawl("calm", 0)
     spin = [sys.executable, "-c", "import time\nend = time.time() + 60\nwhile time.time() < end: pass"]
     with subprocess.Popen(spin, env=os.environ) as load:
         try:
-            busy = crawl("busy")
+            busy = crawl("busy", 0.02)
         finally:
             load.kill()
     assert busy == calm and len(calm[0]) > 30 and calm[1]

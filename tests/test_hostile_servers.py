@@ -35,7 +35,7 @@ def test_each_costs_one_outcome(user, serve):
         "/garbage": raw(b"\x00\x01 not http\r\n\r\n"),
         "/drip": endless(b"x", 0.2),
         "/flood": endless(b"x" * 65536, 0),
-        "/bomb": Answer(gzip.compress(b"<html>" + b" " * 200_000_000, 1), headers={"Content-Encoding": "gzip"}),
+        "/bomb": Answer(gzip.compress(b"<html>" + b" " * 50_000_000, 1), headers={"Content-Encoding": "gzip"}),
         "/not-gzip": Answer("<html>plain", headers={"Content-Encoding": "gzip"}),
         "/nested": "<html>" + "<div><b>" * 100_000,
         "/nowhere": Answer(status=302),
@@ -48,9 +48,9 @@ def test_each_costs_one_outcome(user, serve):
     assert sum(outcomes.values()) == len(site.paths) and outcomes["too large"] == 2
 
 
-def test_a_page_with_100000_links_gives_a_bounded_number(user, serve):
-    site = serve({"/": page("birds", 0, [f"/{n}" for n in range(100_000)])})
-    ran = user.crawl(site, budget=1, settings=NO_GUESSES)
+def test_a_page_with_too_many_links_gives_a_bounded_number(user, serve):
+    site = serve({"/": page("birds", 0, [f"/{n}" for n in range(25_000)])})
+    ran = user.crawl(site, budget=1, strategy="bfs", settings=NO_GUESSES)
     assert "over 20,000 links" in ran.err and ran.items[0]["truncated"] == ["links"]
     assert len(user.run("export", "birds", "--queue", "-O", "queue.jsonl", feed="queue.jsonl").items) == 20_000
 

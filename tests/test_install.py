@@ -1,15 +1,13 @@
 """The product as it is delivered: a wheel, the demo, and an egg on Scrapyd."""
 
-import json
 import re
 import shutil
 import subprocess
 import sys
-import urllib.parse
-import urllib.request
 from importlib.util import find_spec
 
 import pytest
+import urllib3
 
 from demo.server import PracticeWeb
 from tests.conftest import ROOT, needs, read_items
@@ -19,9 +17,13 @@ from tests.sites import wait_until
 
 @pytest.fixture
 def source(tmp_path):
-    """A copy, so that building leaves the checkout alone."""
-    skipped = shutil.ignore_patterns(".*", "crawls", "build", "dist", "*.egg-info", "__pycache__")
-    return shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
+    """A copy, so that building leaves the checkout alone. Most word vectors are left out, as they are slow to pack."""
+    skipped = shutil.ignore_patterns(".*", "crawls", "build", "dist", "*.egg-info", "__pycache__", "tests")
+    copy = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
+    for vectors in copy.rglob("*.npz"):
+        if vectors.stem not in ("en", "no"):
+            vectors.unlink()
+    return copy
 
 
 def python(*words, **options):
@@ -47,11 +49,12 @@ def test_a_wheel_gives_a_command_that_works_in_an_empty_folder_with_the_shipped_
         target,
         *(source / "dist").glob("*.whl"),
     )
+    packaged = files_in(source / "focuscrawl")
     shutil.rmtree(source)
     empty.mkdir()
     assert (target / "focuscrawl/shipped/models/hiv/model.json").is_file()
     assert files_in(target / "focuscrawl/shipped/seeds") == files_in(ROOT / "seeds")
-    assert files_in(ROOT / "focuscrawl") <= files_in(target / "focuscrawl") and not list(target.rglob("demo"))
+    assert packaged <= files_in(target / "focuscrawl") and not list(target.rglob("demo"))
     env = user.env | {"PYTHONPATH": str(target), "SCRAPY_SETTINGS_MODULE": ""}
     with PracticeWeb() as web:
         python(target / "bin/focuscrawl", *user.command(web.home, topic="cycling"), cwd=empty, env=env)
@@ -68,9 +71,6 @@ def test_the_demo_beats_breadth_first_and_ends_by_naming_its_report(user):
 
 def test_a_crawl_runs_on_scrapyd_through_its_api(user, source):
     needs(find_spec("scrapyd"), "the dev extra, for Scrapyd")
-    for vectors in source.rglob("*.npz"):  # Nearly all of the egg's size, and of the time that its upload takes.
-        if vectors.stem != "en":
-            vectors.unlink()
     python("-c", "import setuptools; setuptools.setup()", "bdist_egg", cwd=source)
     port = free_port()
     user.write("scrapyd.conf", f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\n")
@@ -78,21 +78,20 @@ def test_a_crawl_runs_on_scrapyd_through_its_api(user, source):
     server = subprocess.Popen([sys.executable, "-m", "scrapyd"], cwd=user.folder, env=env, stdout=subprocess.DEVNULL)
 
     def api(name, **fields):
-        data = urllib.parse.urlencode(fields, doseq=True).encode() or None
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            f"http://127.0.0.1:{port}/{name}", data
-        ) as reply:
-            return json.load(reply)
+        parts = [(key, one) for key, given in fields.items() for one in (given if type(given) is list else [given])]
+        return urllib3.request(
+            "POST" if parts else "GET", f"http://127.0.0.1:{port}/{name}", fields=parts, timeout=100
+        ).json()
 
     try:
         wait_for_port(port)
-        egg = next((source / "dist").glob("*.egg")).read_bytes()
+        egg = ("project.egg", next((source / "dist").glob("*.egg")).read_bytes())
         assert api("addversion.json", project="focuscrawl", version="1", egg=egg).get("spiders") == 2
         with PracticeWeb() as web:
             settings = ["DOWNLOAD_DELAY=0", "CONCURRENT_REQUESTS=1"]  # One at a time, so that timing plays no part.
-            arguments = {"topic": "cycling", "seeds": web.home, "budget": 30, "setting": settings}
+            arguments = {"topic": "cycling", "seeds": web.home, "budget": "30", "setting": settings}
             api("schedule.json", project="focuscrawl", spider="topic", **arguments)
-            wait_until(lambda: api("daemonstatus.json")["finished"])
+            wait_until(lambda: api("daemonstatus.json")["finished"], interval=0.3)
     finally:
         server.terminate()
         server.wait()

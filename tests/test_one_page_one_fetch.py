@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 import pytest
 from wordfreq import top_n_list
 
-from tests.conftest import NO_GUESSES
+from tests.conftest import NO_GUESSES, NO_REFITS
 from tests.sites import Answer, page, prose, redirect
 
 
@@ -101,7 +101,9 @@ def test_traps_are_cut_off_and_a_large_honest_site_is_not(user, serve):
         soft := serve({"/": page("cooking", 0, [f"/gone/{n}" for n in range(200)]), "*": missing}),
     ]
     honest = serve({f"/item/{n}": page("birds", f"h{n}", [f"/item/{n + 1}"] * (n < 149)) for n in range(150)})
-    ran = user.crawl(",".join([*(site.url + "/" for site in traps), honest.url + "/item/0"]), scope="seeds")
+    ran = user.crawl(
+        ",".join([*(site.url + "/" for site in traps), honest.url + "/item/0"]), scope="seeds", settings=NO_REFITS
+    )
     assert all(len(site.paths) <= 55 for site in traps), [len(site.paths) for site in traps]
     assert len(honest.paths) == 150 and "no link is left" in ran.err
     assert not any(item["url"].startswith(soft.url) for item in ran.items)
@@ -124,7 +126,7 @@ def test_honest_sites_with_few_words_of_their_own_are_no_traps(user, serve):
         return f"<h1>Bird weights</h1>{''.join(rows)}" + f"<a href='{n + 1}'>next</a>" * (n < 69)
 
     sites = list(map(numbered, (archive, notice, readings)))
-    user.crawl(",".join(f"{site.url}/news/page/0" for site in sites), settings=NO_GUESSES)
+    user.crawl(",".join(f"{site.url}/news/page/0" for site in sites), settings=NO_GUESSES | NO_REFITS)
     assert [len(set(site.paths)) for site in sites] == [140, 70, 70]
 
 

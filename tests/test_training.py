@@ -3,13 +3,11 @@ import io
 import json
 
 import pytest
-from sklearn.model_selection import cross_val_score
 
 import focuscrawl
 from focuscrawl.api import default_options
 from focuscrawl.core.errors import FocusError
 from focuscrawl.learning.modelfile import load_model
-from focuscrawl.learning.training import Documents, train
 from focuscrawl.topics.tables import read_table
 from focuscrawl.topics.topic import load_topic
 from tests.sites import mixed_site, prose
@@ -18,6 +16,8 @@ from tests.sites import mixed_site, prose
 @pytest.mark.parametrize("name", ["cycling", "hiv"])
 def test_training_reproduces_the_shipped_model(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    from focuscrawl.learning.training import Documents, train  # Slow to import, and every worker loads this file.
+
     shipped, trained = load_model(name), train(load_topic(name), None, Documents(), default_options(), print).model
     assert trained.page_terms == pytest.approx(shipped.page_terms, abs=0.003)
     assert trained.manifest["precision"] >= 0.8 and trained.manifest["recall"] >= 0.8
@@ -85,6 +85,8 @@ def test_labelled_texts_train_a_model_and_a_test_leaves_out_what_it_was_trained_
     scorer, (texts, labels) = focuscrawl.load_topic("my study"), zip(*rows(range(50, 70)), strict=True)
     wanted = [label == "yes" for label in labels]
     assert scorer.classifier.predict(texts).tolist() == [scorer.score_text(text) >= 0.5 for text in texts] == wanted
+    from sklearn.model_selection import cross_val_score
+
     assert cross_val_score(scorer.classifier, texts, labels).mean() == 1
 
 
