@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from benchmarks.replay import Replay, Setup
 from benchmarks.webs import SHARED, Web, load_tasks
 from focuscrawl.core.fitted import FittedModel, probability
 from focuscrawl.core.records import Document, Link
+from focuscrawl.crawl.refitting import RefitScheduler
 from tests.blog import blog
 from tests.conftest import needs
 from tests.sites import VOCABULARY, page, prose
@@ -87,3 +89,13 @@ def test_no_topic_of_the_task_files_is_trained_on():
 
     measured = [task for path in [*(SHARED / "webs").glob("*.json"), "held-out"] for task in load_tasks(str(path))]
     assert not labels(measured) & labels(training_tasks(0))
+
+
+@pytest.mark.parametrize(("open_requests", "growth"), [(8, 1 / 12), (16, 5 / 12)])
+def test_refits_are_rarer_with_many_requests_open_even_if_all_their_results_come_at_once(open_requests, growth):
+    learner = Mock(unlearned=100, **{"memory.seen": 1000, "is_due.return_value": False})
+    refits = RefitScheduler(Mock(), learner, 0.2, print)
+    refits.note_open(open_requests)
+    refits.note_open(0)
+    refits.advance()
+    learner.is_due.assert_called_once_with(pytest.approx(growth))

@@ -9,6 +9,7 @@ from benchmarks.replay import Replay, Setup
 from benchmarks.webs import SHARED, load_web
 from focuscrawl.core.records import Document
 from focuscrawl.focus.text.language import Language
+from focuscrawl.focus.text.queries import Queries
 from focuscrawl.focus.text.translation import translations
 from focuscrawl.focus.text.word_vectors import languages_with_vectors
 from focuscrawl.seeding import find_seeds, mediawiki
@@ -204,3 +205,8 @@ def test_searxng_gets_its_own_code_for_norwegian(serve):
     service = serve({"*": searxng(["http://a.test/"])})
     find_seeds(load_topic("sykling"), "searxng", service.url, "test", print)
     assert parameters(service.paths[0])["language"] == "nb"
+
+
+def test_a_topics_own_indonesian_words_are_not_carried_into_malay():
+    queries = Queries(topic := load_topic("cycling"), topic.phrases, {"ms", "sv"})
+    assert queries.of("ms").phrases == topic.phrases and len(queries.of("sv").phrases) > len(topic.phrases)

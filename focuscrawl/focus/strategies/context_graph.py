@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.naive_bayes import MultinomialNB
 
 from focuscrawl.core.records import Floats
 from focuscrawl.focus.memory import TrainingPage
@@ -27,6 +26,8 @@ class ContextGraph(PageRater):
         self._features = FeatureWords(heaviest(centroid(targets) + self._words, _FEATURE_WORDS))
         rows, layers = _PAGE_LENGTH * self._features.distributions(pages), layers_of(pages)
         self._classes = np.unique(layers)
+        from sklearn.naive_bayes import MultinomialNB
+
         self._bayes = MultinomialNB(alpha=_SMOOTHING, fit_prior=False).fit(rows, layers)
 
     def rate(self, pages: Sequence[TrainingPage]) -> Floats:
