@@ -1,6 +1,7 @@
 """One contract for both databases."""
 
 import random
+import time
 
 import pytest
 
@@ -152,3 +153,11 @@ def test_slow_hosts_hold_half_of_the_open_requests_at_most(store):
 def test_a_page_with_more_terms_than_a_tsvector_holds_is_indexed(store):
     store.search.add([(1, "title", " ".join(f"t{4_000_000_000 + n}" for n in range(200_000)))])
     assert store.db.value("SELECT count(*) FROM search") == 1
+
+
+@pytest.mark.parametrize(("age", "is_ready"), [(None, False), (40, False), (61, True)])
+def test_the_delay_counts_from_the_reply_and_not_from_its_storing(store, age, is_ready):
+    worker = Frontier(store.db, 1, Pace(delay=60))
+    queue(store, (1, "a.test", 0.9), (2, "a.test", 0.8))
+    finish(store, worker, *lease(store, worker, 1), ended_at=age and time.monotonic() - age)
+    assert bool(lease(store, worker, 1)) == is_ready

@@ -328,6 +328,7 @@ class FetchResult(NamedTuple):
     modified_hints: tuple[tuple[int, float], ...] = ()
     zone: int = 0
     seconds: float = 0.0
+    ended_at: float | None = None  # When the download ended, by `time.monotonic`.
     crawl_delay: float | None = None
     retry_after: float = 0.0
     sitemaps: tuple[str, ...] = ()

@@ -83,6 +83,7 @@ class RequestState:
             lease=result.lease._replace(robots=None),
             zone=self.zone,
             seconds=self._seconds(result),
+            ended_at=self.ended_at,
             crawl_delay=self.crawl_delay,
             retry_after=retry_after(result.reply) if status in (403, 429) or status >= 500 else 0,
             sitemaps=self.sitemaps,

@@ -5,6 +5,7 @@ result that carries an older token is dropped.
 """
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -92,7 +93,10 @@ class Frontier:
 
     def release(self, result: FetchResult) -> None:
         """End a lease, and set when its host and its domain may next be asked."""
+        # Gaps count from the reply, so that no delay in between can shorten the gap that the server sees.
+        since_reply = time.monotonic() - result.ended_at if result.ended_at else 0.0
         record, now = result.lease.record, self._db.now()
+        replied_at = now - since_reply
         row = self._db.row(
             """SELECT ready_at, closed_until, crawl_delay, seconds, failures, trouble, domain, address, stock_answer
             FROM hosts WHERE host = ? AND token = ? AND busy > 0 {for_update}""",
@@ -105,16 +109,15 @@ class Frontier:
             crawl_delay = min(result.crawl_delay, MAX_PAUSE)
         asked, sent = result.outcome != Outcome.REFUSED, int(result.outcome.sent)
         if asked:
-            # Counted from the reply, so that no delay in between can shorten the gap that the server sees.
             seconds, gap = result.seconds, self._pace.gap_after(result, crawl_delay)
-            ready_at = max(ready_at, now + max(gap, min(result.retry_after, MAX_PAUSE)))
+            ready_at = max(ready_at, replied_at + max(gap, min(result.retry_after, MAX_PAUSE)))
             if pause := backoff(result, failures, gap):
                 if now >= closed_until:  # Requests that were open together fail as one.
                     failures, closed_until = failures + 1, now + pause
                 trouble = result.detail
             elif sent and not blocked:
                 failures, trouble = 0, ""
-        free_at = asked * (now + self._pace.delay)
+        free_at = asked * (replied_at + self._pace.delay)
         if result.reply.status == 429 and result.retry_after and self._is_sibling_paused(record.host, domain, now):
             free_at = max(free_at, ready_at)  # The limit is evidently the whole domain's.
         self._db.run(
