@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import accumulate
 from operator import length_hint
 from typing import Any
 
@@ -44,8 +45,11 @@ class FittedModel:
     def _paths(self, features: Features) -> list[Ints]:
         """For each level, the node that each row reaches in each tree."""
         rows = matrix_of(features, self.features)
-        starts = np.arange(0, rows.size, rows.shape[1])[:, None]
         levels = [self._roots[None]]
+        if len(rows) == 1:  # Testing every node at once takes fewer of NumPy's calls.
+            following = self._left_children + (rows.take(self._splits) > self._thresholds)
+            return list(accumulate(range(self._depth), lambda nodes, _: following.take(nodes), initial=levels[0]))
+        starts = np.arange(0, rows.size, rows.shape[1])[:, None]
         for _ in range(self._depth):
             nodes = levels[-1]
             right = rows.take(starts + self._splits.take(nodes)) > self._thresholds.take(nodes)
@@ -62,7 +66,7 @@ def matrix_of(features: Features, names: Sequence[str]) -> Floats:
 
 
 def probability(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -30, 30))))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(np.minimum(log_odds, 30), -30))))
 
 
 @cache

@@ -1,12 +1,12 @@
 """Name the language of a text."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from focuscrawl.core.records import Floats
+from focuscrawl.core.records import Floats, Ints
 from focuscrawl.core.word_lists import listed_languages, word_frequencies
 from focuscrawl.web.language_tags import language_code
 
@@ -64,15 +64,17 @@ def _classify(text: str) -> tuple[str, float]:
 
 def _uses_words_of(code: str, text: str, unlisted: bool) -> bool:
     """`unlisted` is the answer for a language that has no list of words."""
-    if code in _UNSPACED or not (known := _common_words(code)):
+    if code in _UNSPACED or not len(known := _common_words(code)):
         return unlisted or code in _UNSPACED
     words = [word for word in re.split(r"[\s!-@\[-`{-~«»“”„’،؟।]+", text.casefold()) if word]
-    return sum(word in known for word in words) >= _LEAST_KNOWN * len(words)
+    hashes = np.array(list(map(hash, words)), np.int64)
+    return bool((known.take(known.searchsorted(hashes), mode="clip") == hashes).sum() >= _LEAST_KNOWN * len(words))
 
 
-@lru_cache(maxsize=8)
-def _common_words(code: str) -> frozenset[str]:
-    return frozenset(word_frequencies(code))
+@cache
+def _common_words(code: str) -> Ints:
+    """Their hashes, in order. The words themselves would take ten times the memory."""
+    return np.sort(np.array(list(map(hash, word_frequencies(code))), np.int64))
 
 
 @cache

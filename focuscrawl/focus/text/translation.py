@@ -38,11 +38,11 @@ def translations(phrases: Sequence[str], target: str, sources: Mapping[str, str]
         return []
     carried = tuple(phrase for phrase in phrases[:_MOST_CARRIED] if any(map(_is_word, phrase.split())))
     homes = {phrase: sources.get(phrase) or _home_of(phrase, target, carried) for phrase in carried}
-    return [
-        _translate(phrase, home, target)
-        for phrase, home in homes.items()
-        if home != target and home in languages_with_vectors()
-    ]
+    foreign = {phrase: home for phrase, home in homes.items() if home != target and home in languages_with_vectors()}
+    if not foreign:
+        return []
+    rows = unit_rows(word_vectors(target).levels[:, :SHARED_AXES].astype(np.float32))
+    return [_translate(phrase, home, target, rows) for phrase, home in foreign.items()]
 
 
 def _is_word(word: str) -> bool:
@@ -76,10 +76,11 @@ def _rarities(phrases: tuple[str, ...]) -> dict[str, dict[str, float]]:
     return rarities
 
 
-def _translate(phrase: str, source: str, target: str) -> Translation:
+def _translate(phrase: str, source: str, target: str, rows: Floats) -> Translation:
+    """`rows` holds the target's words on the shared axes."""
     typed = [word for word in phrase.split() if language_of(source).typed_terms(word)]
     sense = unit_rows(sum((_vector_of(word, source) for word in typed), np.zeros(SHARED_AXES)))
-    choices = [_matches(word, source, target) if _is_word(word) else [word] for word in typed]
+    choices = [_matches(word, source, target, rows) if _is_word(word) else [word] for word in typed]
     phrases = [" ".join(chosen) for chosen in islice(product(*choices), _MOST_PHRASES) if chosen]
     if len(typed) == 2 and all(map(_is_word, typed)):  # Languages differ in which of a pair comes first.
         phrases += [" ".join(reversed(found.split())) for found in phrases]
@@ -93,15 +94,10 @@ def _vector_of(word: str, code: str) -> Floats:
     )
 
 
-@lru_cache(maxsize=1)
-def _shared_rows(code: str) -> Floats:
-    return unit_rows(word_vectors(code).levels[:, :SHARED_AXES].astype(np.float32))
-
-
-def _matches(word: str, source: str, target: str) -> list[str]:
+def _matches(word: str, source: str, target: str, rows: Floats) -> list[str]:
     """The target's own words that match this one best, if they match well. The best comes first."""
     vectors, usual = word_vectors(target), _frequencies(source).get(word.casefold(), _UNLISTED)
-    cosines = _shared_rows(target) @ _vector_of(word, source)
+    cosines = rows @ _vector_of(word, source)
     matches = {}
     for row in np.argsort(-cosines, kind="stable")[:_CANDIDATES].tolist():
         frequency = _frequencies(target).get(other := vectors.words[row], _UNLISTED)

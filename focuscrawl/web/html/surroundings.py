@@ -105,7 +105,9 @@ def _holds_an_opening(block: LexborNode) -> bool:
 
 def _pieces(nodes: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, str]]:
     for node in filter(_is_shown, nodes):
-        if (piece := squeeze(node.text_content or "")) and not _credits_another_work(node, piece):
+        if (piece := " ".join((node.text_content or "").split(None, SHORT_CHARS // 2))) and not _credits_another_work(
+            node, piece
+        ):
             yield node, piece
 
 
