@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pkgutil
+import select
 import signal
 import socket
 import subprocess
@@ -47,17 +48,14 @@ def load():
 def serve(listener):
     """Each connection brings a command with its three streams, and gets its process id and then its exit code."""
     clients = {}
-
-    def report_exits(*_):
+    while True:
         for pid in list(clients):
             if (ended := os.waitpid(pid, os.WNOHANG))[0]:
                 with suppress(OSError), clients.pop(pid) as client:
                     client.sendall(b"%d\n" % os.waitstatus_to_exitcode(ended[1]))
-
-    signal.signal(signal.SIGCHLD, report_exits)
-    while True:
+        if not select.select([listener], [], [], 0.01)[0]:
+            continue
         client = listener.accept()[0]
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         streams = socket.recv_fds(client, 1, 3)[1]
         with client.makefile("rb") as lines:
             command = json.loads(lines.readline())
@@ -69,13 +67,10 @@ def serve(listener):
         client.sendall(b"%d\n" % pid)
         for descriptor in streams:
             os.close(descriptor)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
 def become_scrapy(streams, words, folder, env):
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     for number, descriptor in enumerate(streams):
         os.dup2(descriptor, number)
         os.close(descriptor)
