@@ -42,7 +42,9 @@ def translations(phrases: Sequence[str], target: str, sources: Mapping[str, str]
     if not foreign:
         return []
     rows = unit_rows(word_vectors(target).levels[:, :SHARED_AXES].astype(np.float32))
-    return [_translate(phrase, home, target, rows) for phrase, home in foreign.items()]
+    found = [_translate(phrase, home, target, rows) for phrase, home in foreign.items()]
+    _frequencies.cache_clear()  # The lists are large, and a language is translated into only once.
+    return found
 
 
 def _is_word(word: str) -> bool:
