@@ -16,7 +16,7 @@ from focuscrawl.focus.text.word_vectors import unit_rows
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 64
 _BATCH = 32
-_CACHED_TEXTS = 30_000
+_CACHED_LINKS = 200_000
 # Models differ in how alike they find unrelated texts. Subtracting the mean of these puts them on one scale.
 _NEUTRAL = (
     "the", "this page", "more", "about", "one thing", "somewhere", "a day", "information", "others", "it is",
@@ -42,17 +42,14 @@ class Encoder:
         except Exception as error:  # Neither library has an exception class of its own to catch.
             raise FocusError(f"cannot load the embedding model {name}: {str(error).splitlines()[0]}") from error
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._cache: dict[str, Floats] = {}
         self._centre = self._run(_NEUTRAL).mean(axis=0)
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        if len(self._cache) > _CACHED_TEXTS:
-            self._cache.clear()
-        new = sorted({text for text in texts if text not in self._cache}, key=lambda text: (len(text), text))
-        for start in range(0, len(new), _BATCH):
-            batch = new[start : start + _BATCH]
-            self._cache.update(zip(batch, unit_rows(self._run(batch) - self._centre), strict=True))
-        return np.array([self._cache[text] for text in texts])
+        by_length, embeddings = sorted(set(texts), key=lambda text: (len(text), text)), dict[str, Floats]()
+        for start in range(0, len(by_length), _BATCH):
+            batch = by_length[start : start + _BATCH]
+            embeddings.update(zip(batch, unit_rows(self._run(batch) - self._centre), strict=True))
+        return np.array([embeddings[text] for text in texts]).reshape(len(texts), len(self._centre))
 
     def _run(self, texts: Sequence[str]) -> Floats:
         encoded = [list(self._tokenizer.encode(text).ids) for text in texts]
@@ -71,6 +68,7 @@ class Embedder:
 
     def __init__(self, encoder: Encoder, phrases: Sequence[str]) -> None:
         self._encoder = encoder
+        self._of_links: dict[int, float] = {}  # By the hash of a link's text, as queued links are scored many times.
         self._topic = unit_rows(encoder.encode(phrases).mean(axis=0, keepdims=True))[0]
 
     def pages(self, pages: Sequence[TrainingPage]) -> Floats:
@@ -79,8 +77,15 @@ class Embedder:
             page.cache[self] = embedding
         return np.array([page.cache[self] for page in pages]).reshape(len(pages), len(self._topic))
 
-    def links(self, records: Sequence[UrlRecord]) -> Floats:
-        return self._encoder.encode([record.anchor[:80] or record.url_terms for record in records])
+    def closeness_of_links(self, records: Sequence[UrlRecord]) -> Floats:
+        if len(self._of_links) > _CACHED_LINKS:
+            self._of_links.clear()
+        texts = [record.anchor[:80] or record.url_terms for record in records]
+        new = [text for text in texts if hash(text) not in self._of_links]
+        self._of_links.update(
+            zip(map(hash, new), self.topic_closeness(self._encoder.encode(new)).tolist(), strict=True)
+        )
+        return np.array([self._of_links[hash(text)] for text in texts])
 
     def topic_closeness(self, embeddings: Floats) -> Floats:
         return embeddings @ self._topic

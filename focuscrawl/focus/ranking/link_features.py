@@ -132,7 +132,7 @@ class LinkDescriber:
             table[:, :, chosen] = self._of_texts(texts, query).reshape(len(_OF_A_TEXT), len(_TEXTS), -1)
         features = dict(zip(_WORD_FEATURES, table.reshape(-1, len(records)), strict=True))
         if embedder := self._context.embedder:
-            closeness = embedder.topic_closeness(embedder.links(records))
+            closeness = embedder.closeness_of_links(records)
             features["anchor_meaning"] = (features["anchor_meaning"] + closeness) / 2
         # What a link says of its target may stand in either place.
         return features | {f"own_{n}": np.maximum(features[f"anchor_{n}"], features[f"url_{n}"]) for n in _OF_EITHER}
