@@ -35,7 +35,7 @@ def read_document(
     fetched: Container[str] = (),
     role: Role | None = None,
 ) -> Document:
-    """Links to the URLs in `fetched` come without the words around them. `role` is given if it is known already."""
+    """Links to the URLs in `fetched` come without their place and context. `role` is given if it is known already."""
     kind, media_type = sniff(body, content_type)
     if kind not in KINDS:
         raise Unreadable(f"cannot read {media_type}")

@@ -1,4 +1,4 @@
-"""Look up all the words of a text at once. A dictionary takes them one by one, and waits for memory at each."""
+"""Look up all the words of a text at once with NumPy, which is quicker than asking a dictionary for each."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache

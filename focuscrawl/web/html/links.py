@@ -79,8 +79,8 @@ def find_links(
         if len(links) > MAX_LINKS:
             break
         rel = (attributes.get("rel") or "").lower().split()
-        if url in fetched and tag == "a":
-            links[url] = Link(url, _anchor(node, attributes), menu=menu, relation=Relation.SECTION * ("tag" in rel))
+        if url in fetched and tag == "a" and not menu:
+            links[url] = Link(url, _anchor(node, attributes), relation=Relation.SECTION * ("tag" in rel))
             continue
         place = f"{tag} {_ancestry(node, places)}"
         anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)

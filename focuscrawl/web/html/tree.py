@@ -1,4 +1,4 @@
-"""A parsed page that knows what it holds, so that looking for what is not there costs nothing."""
+"""A parsed page with a list of its tags and attributes, so that selectors which cannot match are skipped."""
 
 import re
 from collections import defaultdict
