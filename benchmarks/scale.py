@@ -114,9 +114,12 @@ def growth(pages: int, folder: Path) -> None:
 def throughput(server: Server, workers: int, budget: int, state: object) -> float:
     """Pages a second with default settings, over the middle half of the requests."""
     server.hits.clear()
+    server.hosts_asked.clear()
     finish(*(start_crawl(topic=TOPIC, seeds=server.url(0), budget=budget, state=state) for _ in range(workers)))
     middle = server.hits[len(server.hits) // 4 : 3 * len(server.hits) // 4]
-    repeats = len(server.hits) - len({path for _, path in server.hits})
+    repeats = len(server.hits) - len(
+        {(host, path) for host, (_, path) in zip(server.hosts_asked, server.hits, strict=True)}
+    )
     rate = len(middle) / (middle[-1][0] - middle[0][0])
     print(
         f"{workers} worker(s), {server.latency:.1f} s latency: {rate:.0f} pages a second, {repeats} fetched twice",
