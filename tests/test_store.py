@@ -161,3 +161,12 @@ def test_the_delay_counts_from_the_reply_and_not_from_its_storing(store, age, is
     queue(store, (1, "a.test", 0.9), (2, "a.test", 0.8))
     finish(store, worker, *lease(store, worker, 1), ended_at=age and time.monotonic() - age)
     assert bool(lease(store, worker, 1)) == is_ready
+
+
+@pytest.mark.parametrize(("slots", "score", "waits"), [(64, 0.3, True), (320, 0.3, False), (320, 0.03, True)])
+def test_with_many_slots_only_a_far_duller_url_waits(store, slots, score, waits):
+    worker = Frontier(store.db, 1, Pace(delay=3600, patience=0.5))
+    queue(store, (1, "good.test", 0.9), (2, "good.test", 0.9))
+    finish(store, worker, *lease(store, worker, 1))
+    queue(store, (3, "dull.test", score))
+    assert len(store.db.transact(lambda: worker.lease(1, slots=slots))) == (not waits)

@@ -62,7 +62,7 @@ class Frontier:
         slow_slots = max(1, slots // 2) - self._slow_requests() if slots else count
         for _ in range(_MAX_STEPS):
             ready = self._ready_host(now, slow_slots > 0) if len(leases) < count else None
-            if ready is None or self._should_wait(ready, now):
+            if ready is None or self._should_wait(ready, now, slots):
                 break
             if lease := self._lease_from(ready.host, ready.best, now, refusal):
                 leases.append(lease)
@@ -205,7 +205,7 @@ class Frontier:
         statement = "SELECT sum(busy) FROM hosts WHERE busy > 0 AND owner = ? AND seconds > ?"
         return int(self._db.value(statement, self._owner, _TARPIT) or 0)
 
-    def _should_wait(self, ready: _ReadyHost, now: float) -> bool:
+    def _should_wait(self, ready: _ReadyHost, now: float, slots: int) -> bool:
         """Whether a host that is only waiting out its delay has a far better URL, or with `in_order`, a better one."""
         pace, soon = self._pace, now + self._pace.delay + 0.01
         if pace.in_order:
@@ -225,7 +225,9 @@ class Frontier:
         )
         # Each score is weighted by itself. One good host among dull ones sets the bar, but the best of many does not.
         scores = [min(best, 1.0) for (best,) in rows]
-        return ready.best * sum(scores) < pace.patience * sum(score**2 for score in scores)
+        # The hosts that are waited for cannot fill more slots than their number, so a larger crawl is less patient.
+        patience = pace.patience * _HOSTS_WAITED_FOR / max(slots, _HOSTS_WAITED_FOR)
+        return ready.best * sum(scores) < patience * sum(score**2 for score in scores)
 
     def _lease_from(self, host: str, promised: float, now: float, refusal: Callable[[UrlRecord], str]) -> Lease | None:
         rows = self._db.rows(
