@@ -7,11 +7,12 @@ import pytest
 from focuscrawl import iter_items
 from focuscrawl.api import default_options
 from focuscrawl.config.arguments import parse_arguments
-from focuscrawl.core.records import Reply
+from focuscrawl.core.records import Document, Reply
 from focuscrawl.crawl.intake.parser import ResponseParser
 from focuscrawl.crawl.messages import Exchange
 from focuscrawl.crawl.run import CrawlRun
 from focuscrawl.output.console import summary_lines
+from focuscrawl.web.answers import reads_like_wall
 from tests.sites import page, prose
 
 SITE = "http://a.test"
@@ -111,3 +112,7 @@ def test_only_a_bare_shell_is_said_to_need_scripts(crawl):
     picture = html(f"<title>Heron</title>{menu}<main><img src=heron.jpg></main><script src=count.js></script>")
     shell = html("<title>App</title><div id=app></div><script src=app.js></script>")
     assert "1 page seemed to need JavaScript" in crawl(flat_site(5) | {"/1": picture, "/4": shell})[2]
+
+
+def test_a_walls_words_are_known_in_turkish_capitals():
+    assert reads_like_wall(Document("http://a.test/", text="TARAYICI KONTROLÜ"), links=0)

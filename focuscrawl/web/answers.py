@@ -17,9 +17,9 @@ _CHECKPOINT = re.compile(
     r"(?<!/)/(?:(?:wp-)?log-?[io]n|sign[-_]?in|o?auth\w{0,9}|sso|consent|captcha|challenge|maintenance)(?![\w-])", re.I
 )
 # What a browser check or a consent page speaks of. Most languages borrow these words.
-_WALL_WORDS = (
-    *("cookie", "captcha", "javascript", "browser", "navigateur", "navegador", "przeglądark", "tarayıcı", "браузер"),
-    *("ブラウザ", "브라우저", "浏览器", "瀏覽器"),
+_WALL_WORDS = re.compile(
+    "cookie|captcha|javascript|browser|navigateur|navegador|przeglądark|tarayıcı|браузер|ブラウザ|브라우저|浏览器|瀏覽器",
+    re.I,
 )
 _WALL_CHARS, _WALL_LINKS = 3000, 12
 # Headers by which common firewalls mark their browser checks.
@@ -60,8 +60,7 @@ def is_checkpoint(url: str) -> bool:
 def reads_like_wall(document: Document, links: int) -> bool:
     """Whether it is a short page about browsers or cookies, without a site's menus."""
     small = document.kind == "html" and len(document.text) < _WALL_CHARS and links <= _WALL_LINKS
-    text = f"{document.title} {document.text}".lower() if small else ""
-    return any(word in text for word in _WALL_WORDS)
+    return small and bool(_WALL_WORDS.search(f"{document.title} {document.text}"))
 
 
 def status_answer(status: int) -> str:
