@@ -43,15 +43,12 @@ def analyse_page(
     """The document stays whole. Its terms, links and fingerprint leave out the site's template."""
     own = for_judging(document, template)
     links = [link for link in document.links if link.url != document.url and not is_in_template(link, template)]
-    new = iter(analyse_links([link for link in links if link_terms and link.url not in fetched], document.language))
-    analysed = tuple(
-        _fetched_link(link.url)
-        if link.url in fetched
-        else next(new)
-        if link_terms
-        else AnalysedLink(url_id(link.url), "", link)
-        for link in links
-    )
+    unfetched = [link for link in links if link.url not in fetched]
+    if link_terms:
+        new = iter(analyse_links(unfetched, document.language))
+    else:
+        new = (AnalysedLink(url_id(link.url), "", link) for link in unfetched)
+    analysed = tuple(_fetched_link(link.url) if link.url in fetched else next(new) for link in links)
     terms = terms_of(with_context(own, record) if record else own)
     return AnalysedPage(document._replace(links=()), terms, analysed, fingerprint_of(own.text), sample_of(document))
 

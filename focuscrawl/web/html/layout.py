@@ -29,11 +29,8 @@ def remove(nodes: Iterable[LexborNode]) -> None:
 
 def remove_line_numbers(tree: Tree) -> None:
     """They would run into their code."""
-    marked = tree.may_have(_LINE_NUMBERS)
     for node in tree.css(f"pre, {_GUTTERS}"):
-        for number in (
-            [node] if node.tag == "td" or _is_gutter(node) else tree.css(_LINE_NUMBERS, node) if marked else ()
-        ):
+        for number in [node] if node.tag == "td" or _is_gutter(node) else tree.css(_LINE_NUMBERS, node):
             if number.is_element_node and _COUNTING.fullmatch(text := number.text()) and text.strip():
                 number.decompose(recursive=False)
 

@@ -79,8 +79,9 @@ def find_links(
         if len(links) > MAX_LINKS:
             break
         rel = (attributes.get("rel") or "").lower().split()
+        relation = Relation.SECTION.value if "tag" in rel else Relation.NONE.value
         if url in fetched and tag == "a" and not menu:
-            links[url] = Link(url, _anchor(node, attributes), relation=Relation.SECTION * ("tag" in rel))
+            links[url] = Link(url, _anchor(node, attributes), relation=relation)
             continue
         place = f"{tag} {_ancestry(node, places)}"
         anchor, around = _anchor(node, attributes), "" if menu else _surroundings(node)
@@ -88,7 +89,6 @@ def find_links(
         kind = kind_of_extension(extension_of(url)) if "." in url[-8:] or "?" in url else ""
         if around.isspace() and anchor.count(" ") < 2 and kind not in ("", "html"):
             around = _card_text(node, anchor)
-        relation = Relation.SECTION * ("tag" in rel)
         if tag == "link" and "search" in rel:
             relation = Relation.FEED.value
         elif tag == "link" and hint == FEED and not has_feed:  # Later ones are mostly those of comments.
